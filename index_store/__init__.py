@@ -1,0 +1,1 @@
+"""Profiles, measures, search and their store. Knows nothing of Kafka; only `redis/` does I/O."""

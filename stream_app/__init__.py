@@ -1,0 +1,1 @@
+"""The stream processor around `index_store`: events in, stages, alerts out, and the command line."""
