@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.servers"]
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
