@@ -1,0 +1,131 @@
+"""`overlap`: 1 less the mean, over six levels of the quad-tree, of the sum of sqrt(mass_a * mass_b)."""
+
+import math
+
+import numpy as np
+
+from index_store.arrays import Floats, Ints
+from index_store.jit import inline, kernel
+from index_store.population import Population
+from index_store.profile import Profile
+from index_store.ragged import Rows, grown
+from index_store.search.measure import Measure
+from index_store.search.postings import (
+    COUNT_BITS,
+    COUNT_MASK,
+    Directory,
+    Postings,
+    cell_key,
+    run_end,
+    slot_of,
+)
+from index_store.search.shortlists import TICKS, Search, own_horizon, report, to_ticks
+from index_store.search.trees import tree_of, trees_of
+
+LEVELS = np.array([10, 12, 14, 16, 18, 20])
+
+_SNAP = 1.5 * 2**17
+
+
+@inline
+def _shared(root_a: float, root_b: float) -> float:
+    """One cell's term, rounded to a multiple of 2**-35. Sums of these are exact, so their order is free."""
+    return (root_a * root_b + _SNAP) - _SNAP
+
+
+@inline
+def _scale(posts: int) -> float:
+    return 1 / math.sqrt(posts * len(LEVELS))
+
+
+@inline
+def _distance(shared: float, scale_a: float, scale_b: float) -> float:
+    return max(0.0, 1 - shared * (scale_a * scale_b))
+
+
+@kernel
+def _between(a: Ints, b: Ints) -> float:
+    shared = 0.0
+    for level in LEVELS:
+        i = j = 0
+        while i < len(a) and j < len(b):
+            cell_a, cell_b = cell_key(a[i], level), cell_key(b[j], level)
+            in_a = run_end(a, i, len(a), level) - i if cell_a <= cell_b else 0
+            in_b = run_end(b, j, len(b), level) - j if cell_b <= cell_a else 0
+            shared += _shared(math.sqrt(in_a), math.sqrt(in_b))
+            i, j = i + in_a, j + in_b
+    return _distance(shared, _scale(len(a)), _scale(len(b)))
+
+
+def distance(a: Profile, b: Profile) -> float:
+    return _between(tree_of(a), tree_of(b))
+
+
+class OverlapIndex:
+    """Postings hold counts, not masses, so a new post changes six of them however many she has."""
+
+    def __init__(self, population: Population) -> None:
+        self._population = population
+        self._postings = Postings(LEVELS)
+        self._scales = np.zeros(0)
+        self._sums = np.zeros(0)
+        self._roots = np.zeros(0)
+
+    def update(self, users: Ints) -> None:
+        count = len(self._population)
+        self._scales, self._sums = grown(self._scales, count), grown(self._sums, count)
+        for some in np.array_split(users, len(users) // 10_000 + 1):
+            sizes, codes = trees_of(self._population, some)
+            self._postings.put(some, sizes, codes)
+            self._scales[some] = 1 / np.sqrt(np.maximum(sizes, 1) * len(LEVELS))
+            if sizes.max(initial=0) >= len(self._roots):
+                self._roots = np.sqrt(np.arange(2 * sizes.max(initial=0) + 1))
+
+    def search(self, search: Search) -> None:
+        postings = self._postings
+        trees, by_cell = postings.trees.rows, postings.by_cell.rows
+        _search(search, trees, postings.directory, by_cell, self._roots, self._scales, self._sums)
+
+
+@kernel
+def _search(
+    search: Search,
+    trees: Rows,
+    directory: Directory,
+    by_cell: Rows,
+    roots: Floats,
+    scales: Floats,
+    sums: Floats,
+) -> None:
+    """Add up each user's terms from the postings of the query's cells. `sums` is all zero in between."""
+    codes, postings, reach = trees.values, by_cell.values, search.reach
+    for query, user in enumerate(search.users):
+        first, end = trees.start[user], trees.start[user] + trees.size[user]
+        for level in LEVELS:
+            at = first
+            while at < end:
+                row = directory.rows[slot_of(directory.keys, cell_key(codes[at], level))]
+                count = run_end(codes, at, end, level) - at
+                root, start = roots[count], by_cell.start[row]
+                for p in range(start, start + by_cell.size[row]):
+                    posting = postings[np.uint64(p)]
+                    sums[np.uint64(posting >> COUNT_BITS)] += _shared(root, roots[posting & COUNT_MASK])
+                at += count
+        # Whoever shares any cell shares a coarsest one.
+        at, scale, horizon, compared = first, scales[user], own_horizon(search, query), 0
+        sums[user] = 0
+        while at < end:
+            row = directory.rows[slot_of(directory.keys, cell_key(codes[at], LEVELS[0]))]
+            for p in range(by_cell.start[row], by_cell.start[row] + by_cell.size[row]):
+                other = np.uint64(postings[np.uint64(p)] >> COUNT_BITS)
+                shared, sums[other] = sums[other], 0
+                apart = _distance(shared, scale, scales[other])
+                compared += shared > 0
+                if (apart * TICKS <= max(horizon, reach[other]) + 1) & (shared > 0):
+                    report(search, query, np.int64(other), to_ticks(apart))
+                    horizon = own_horizon(search, query)
+            at = run_end(codes, at, end, LEVELS[0])
+        search.tally[1] += compared
+
+
+MEASURE = Measure(distance, ceiling=1.0, index=OverlapIndex)
