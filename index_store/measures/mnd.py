@@ -6,12 +6,13 @@ import numpy as np
 
 from index_store.arrays import Floats, Floats32, Ints
 from index_store.jit import inline, kernel
+from index_store.measures._parts import Legs, Pair, pair_parts
 from index_store.population import Population
 from index_store.profile import Profile
 from index_store.ragged import Ragged, Rows, grown
 from index_store.search.bounds import BLOCKS, points_and_sketches, sketch_km
 from index_store.search.centres import GROUP, Centres, Groups, cmd_to_groups, reach_of_groups
-from index_store.search.matching import GAVE_UP, Bench, match, pair_km, points_of
+from index_store.search.matching import GAVE_UP, Bench, match, matching, pair_km, points_of
 from index_store.search.measure import Measure
 from index_store.search.shortlists import TICKS, Search, own_horizon, report, to_ticks, wanted_within
 
@@ -21,6 +22,10 @@ _GRAIN = 2.0**47  # the mean is summed in whole multiples of 1 / _GRAIN km, so t
 def distance(a: Profile, b: Profile) -> float:
     bench = Bench.for_places(max(len(a.places), len(b.places)))
     return _between(points_of(a), points_of(b), math.inf, bench)
+
+
+def explain(a: Profile, b: Profile) -> list[Pair]:
+    return pair_parts(Legs.of(a, b, matching(a, b)))
 
 
 @kernel
@@ -127,4 +132,4 @@ def _pop(heap: Ints, size: int) -> tuple[float, int]:
     return (least >> 32) / 1e5, least & 0xFFFFFFFF
 
 
-MEASURE = Measure(distance, unit="km", index=MndIndex)
+MEASURE = Measure(distance, unit="km", index=MndIndex, explain=explain)

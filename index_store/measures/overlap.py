@@ -6,6 +6,7 @@ import numpy as np
 
 from index_store.arrays import Floats, Ints
 from index_store.jit import inline, kernel
+from index_store.measures._parts import Cell, cell_counts, cell_parts, largest_first
 from index_store.population import Population
 from index_store.profile import Profile
 from index_store.ragged import Rows, grown
@@ -59,6 +60,17 @@ def _between(a: Ints, b: Ints) -> float:
 
 def distance(a: Profile, b: Profile) -> float:
     return _between(tree_of(a), tree_of(b))
+
+
+def explain(a: Profile, b: Profile) -> list[Cell]:
+    """The cells that both have posted in."""
+    tree_a, tree_b, parts = tree_of(a), tree_of(b), []
+    for level in LEVELS.tolist():
+        codes, in_a, in_b = cell_counts(tree_a, tree_b, level)
+        both = (in_a > 0) & (in_b > 0)
+        share_a, share_b = in_a[both] / a.posts, in_b[both] / b.posts
+        parts += cell_parts(level, codes[both], share_a, share_b, -np.sqrt(share_a * share_b) / len(LEVELS))
+    return largest_first(parts)
 
 
 class OverlapIndex:
@@ -128,4 +140,4 @@ def _search(
         search.tally[1] += compared
 
 
-MEASURE = Measure(distance, ceiling=1.0, index=OverlapIndex)
+MEASURE = Measure(distance, ceiling=1.0, index=OverlapIndex, explain=explain)

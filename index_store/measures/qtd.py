@@ -8,6 +8,7 @@ from index_store import cells
 from index_store.arrays import Floats, Ints
 from index_store.errors import GeokinError
 from index_store.jit import inline, kernel
+from index_store.measures._parts import Cell, cell_counts, cell_parts, largest_first
 from index_store.places import degrees
 from index_store.population import Population
 from index_store.profile import Profile
@@ -39,6 +40,18 @@ def distance(
         return math.nan
     trees = [tree_of(profile) if box is None else tree_in(box, profile) for profile in (a, b)]
     return between(trees[0], trees[1], widths(depth, c), threshold)
+
+
+def explain(a: Profile, b: Profile) -> list[Cell]:
+    """The world tree's comparable nodes that hold a post: those that are a leaf in either user's tree."""
+    tree_a, tree_b, parts = tree_of(a), tree_of(b), []
+    for level, width in enumerate(widths(DEPTH, CIRCUITY)):
+        codes, in_a, in_b = cell_counts(tree_a, tree_b, level)
+        leaf = (np.minimum(in_a, in_b) <= THRESHOLD) | (level == DEPTH)
+        share_a, share_b = in_a[leaf] / a.posts, in_b[leaf] / b.posts
+        parts += cell_parts(level, codes[leaf], share_a, share_b, width * abs(share_a - share_b))
+        tree_a, tree_b = tree_a[np.repeat(~leaf, in_a)], tree_b[np.repeat(~leaf, in_b)]
+    return largest_first(parts)
 
 
 def tree_in(box: Box, profile: Profile) -> Ints:
@@ -134,4 +147,4 @@ def _search(search: Search, trees: Rows, width: Floats) -> None:
                 search.tally[1] += 1
 
 
-MEASURE = Measure(distance, index=QtdIndex)
+MEASURE = Measure(distance, index=QtdIndex, explain=explain)
