@@ -3,60 +3,146 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from stream_app.cli.output import printable
+
 if TYPE_CHECKING:
     from stream_app.files import BadRow, FollowRows, HomeRows, PostRows
+    from stream_app.files.survey import Plan
+
+    Rows = TypeVar("Rows", PostRows, FollowRows, HomeRows)
+
+SHOWN_BAD_ROWS = 20
 
 
 @dataclass
 class Files:
+    """The files of one command. No batch is handed out before all of them are settled."""
+
     post_paths: tuple[str, ...] = ()
     follows_path: str | None = None
     homes_path: str | None = None
+    # The fields of a ReadOptions.
+    options: dict[str, Any] = field(default_factory=dict)
     bad_rows: int = 0
+    _plans: dict[str, list[Plan]] | None = None
+    _counted: int = SHOWN_BAD_ROWS
 
     def __bool__(self) -> bool:
         return bool(self.post_paths or self.follows_path or self.homes_path)
 
     def settle(self) -> None:
-        """Raise now if any file is missing or ambiguous. The iterators do so before their first batch."""
+        """Raise now if any file is missing or ambiguous. This reads each of them through, once."""
+        if self._plans is not None:
+            return
+        from stream_app.files import ReadOptions
+        from stream_app.files.survey import settle
 
-    def report(self, row: BadRow) -> None:
-        self.bad_rows += 1
-        click.echo(row, err=True)
+        files = [("posts", path) for path in self.post_paths]
+        files += [
+            (kind, path)
+            for kind, path in (("follows", self.follows_path), ("homes", self.homes_path))
+            if path is not None
+        ]
+        plans = settle(files, ReadOptions(**self.options))
+        self._plans = {}
+        for (kind, _), plan in zip(files, plans, strict=True):
+            self._plans.setdefault(kind, []).append(plan)
 
     def posts(self) -> Iterator[PostRows]:
-        from stream_app.files import ReadOptions, read_posts
+        """The posts of all files, with `done` counted over all of them."""
+        from stream_app.files.batches import post_batches
 
-        for path in self.post_paths:
-            yield from read_posts(path, ReadOptions(), self.report)
+        return self._read("posts", post_batches)
 
     def follows(self) -> Iterator[FollowRows]:
-        from stream_app.files import ReadOptions, read_follows
+        from stream_app.files.batches import follow_batches
 
-        if self.follows_path:
-            yield from read_follows(self.follows_path, ReadOptions(), self.report)
+        return self._read("follows", follow_batches)
 
     def homes(self) -> Iterator[HomeRows]:
-        from stream_app.files import ReadOptions, read_homes
+        from stream_app.files.batches import home_batches
 
-        if self.homes_path:
-            yield from read_homes(self.homes_path, ReadOptions(), self.report)
+        return self._read("homes", home_batches)
+
+    def report(self, row: BadRow) -> None:
+        """Count a bad row, and print it if it is among the first."""
+        self.bad_rows += 1
+        if self.bad_rows <= SHOWN_BAD_ROWS:
+            click.echo(printable(row), err=True)
+
+    def report_rest(self) -> None:
+        """Print how many bad rows went unprinted since the last call."""
+        if self.bad_rows > self._counted:
+            click.echo(f"... and {self.bad_rows - self._counted:,} more bad rows", err=True)
+            self._counted = self.bad_rows
+
+    def _read(
+        self, kind: str, batches: Callable[[Plan, Callable[[BadRow], None]], Iterator[Rows]]
+    ) -> Iterator[Rows]:
+        self.settle()
+        plans = (self._plans or {}).get(kind, [])
+        total, before = sum(plan.rows for plan in plans), 0
+        for plan in plans:
+            for rows in batches(plan, self.report):
+                yield replace(rows, done=(before + rows.done * plan.rows) / total)
+            before += plan.rows
+        self.report_rest()
+
+
+def _columns(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    columns = {}
+    for pair in filter(str.strip, ",".join(values).split(",")):
+        name, equals, column = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"expected FIELD=COLUMN, as in user=author.id, and got {pair!r}")
+        columns[name.strip().lower()] = column.strip()
+    return columns
+
+
+_READ_OPTIONS = {
+    "columns": click.option(
+        "--columns",
+        metavar="FIELD=COLUMN,...",
+        multiple=True,
+        callback=_columns,
+        help="Where fields are, if not under a usual name: user=author.id,point=geo.coordinates",
+    ),
+    "date_order": click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+        help="How to read a date like 02/07/2024, if the file does not settle it.",
+    ),
+    "time_unit": click.option(
+        "--time-unit",
+        type=click.Choice(["s", "ms", "us", "ns", "spreadsheet"], case_sensitive=False),
+        help="What a time that is a number counts, if not epoch seconds or milliseconds.",
+    ),
+    "encoding": click.option("--encoding", metavar="NAME", help="The files' encoding, if not UTF-8."),
+}
 
 
 def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command the FILES arguments, as one parameter named `files`."""
 
-    @click.argument("posts", nargs=-1)
-    @click.option("--follows", metavar="FILE", help="A file of follows.")
-    @click.option("--homes", metavar="FILE", help="A file of declared homes.")
     @functools.wraps(command)
     def run(*args: Any, posts: tuple[str, ...], follows: str | None, homes: str | None, **rest: Any) -> Any:
-        return command(*args, files=Files(posts, follows, homes), **rest)
+        options = {name: value for name in _READ_OPTIONS if (value := rest.pop(name))}
+        files = Files(posts, follows, homes, options)
+        try:
+            return command(*args, files=files, **rest)
+        finally:
+            files.report_rest()
 
-    return run
+    parameters = [
+        click.argument("posts", nargs=-1),
+        click.option("--follows", metavar="FILE", help="A file of follows."),
+        click.option("--homes", metavar="FILE", help="A file of declared homes."),
+        *_READ_OPTIONS.values(),
+    ]
+    return functools.reduce(lambda decorated, parameter: parameter(decorated), reversed(parameters), run)

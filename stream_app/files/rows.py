@@ -60,7 +60,7 @@ class HomeRows:
 
 
 class BadRow(NamedTuple):
-    """A row that was left out. Lines count from 1; in Parquet and in a JSON document, records do."""
+    """A row that was left out. Lines count from 1; in Parquet and in one-line JSON, records do."""
 
     file: str
     line: int
