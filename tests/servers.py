@@ -59,7 +59,7 @@ def container(image, ready_line, ports, **options):
     except docker.errors.DockerException as error:
         pytest.skip(f"no Docker engine: {error}")
     server = DockerContainer(image, **options).waiting_for(LogMessageWaitStrategy(ready_line.decode()))
-    for inside, outside in ports.items():
-        server.with_bind_ports(inside, (HOST, outside))
+    # `with_bind_ports` takes no address, and would publish on every interface.
+    server.ports = {str(inside): (HOST, outside) for inside, outside in ports.items()}
     with server:
         yield

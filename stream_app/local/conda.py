@@ -1,4 +1,4 @@
-"""A script that installs a conda-forge package: `conda.py SPEC PREFIX`.
+"""A script that installs a conda-forge package: `conda.py SPEC PREFIX [--alone]`.
 
 It runs as a process of its own, so that it can be interrupted and its threads end with it.
 """
@@ -9,8 +9,10 @@ import sys
 import rattler
 
 
-async def install(spec: str, prefix: str) -> None:
+async def install(spec: str, prefix: str, *flags: str) -> None:
     records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+    if "--alone" in flags:
+        records = list(filter(rattler.MatchSpec(spec).matches, records))
     await rattler.install(records, prefix, show_progress=False)
 
 

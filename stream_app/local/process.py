@@ -74,8 +74,10 @@ def cause(log: Path) -> str:
     """The line of a failed program's log most likely to say why: the last that is no stack frame."""
     lines = [line.strip() for line in log.read_text(errors="replace").splitlines()]
     telling = [line for line in lines if line and not line.startswith(("at ", "... "))]
-    # Maven follows its first error with a page of general advice.
-    telling = [line for line in telling if line.startswith("[ERROR]")][:1] or telling
+    # Maven gives its error, points to help, and goes on with a page of general advice.
+    maven, pointer, _ = " ".join(line for line in lines if line.startswith("[ERROR]")).partition(" -> [Help")
+    if pointer:
+        return " ".join(maven.replace("[ERROR]", "").split())[:800]
     return telling[-1][:400] if telling else "it printed nothing"
 
 

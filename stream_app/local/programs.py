@@ -15,6 +15,7 @@ from index_store.errors import GeokinError
 from stream_app.local.process import cause, run
 
 KAFKA_VERSION = "4.1.2"
+COPY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>geokin</groupId><artifactId>local-kafka</artifactId><version>1</version>
@@ -56,14 +57,15 @@ def kafka_jars(java: Path) -> Path:
     """The folder of Apache Kafka's jars. `java` is a Java home, which Maven needs."""
 
     def copy(folder: Path, log: Path) -> bool:
-        maven = shutil.which("mvn") or _from_conda("maven", "=3", "install Maven") / "bin/mvn"
+        # Alone, as conda would bring a second Java with it.
+        maven = shutil.which("mvn") or _from_conda("maven", "=3", "install Maven", "--alone") / "bin/mvn"
         (folder / "pom.xml").write_text(POM)
-        goal = ["dependency:copy-dependencies", "-DoutputDirectory=jars"]
+        goal = [f"{COPY_PLUGIN}:copy-dependencies", "-DoutputDirectory=jars"]
         # Without --update-snapshots, Maven remembers a failed download for a day.
         flags = ["--batch-mode", "--quiet", "--update-snapshots", "--file", str(folder / "pom.xml")]
         return run([Path(maven).absolute(), *flags, *goal], log, {"JAVA_HOME": str(java)})
 
-    remedy = "set a proxy or mirror in ~/.m2/settings.xml, or use --no-kafka"
+    remedy = "use --no-kafka. A proxy goes in ~/.m2/settings.xml, and its trust store in MAVEN_OPTS"
     return fetched(f"kafka-{KAFKA_VERSION}", copy, remedy) / "jars"
 
 
@@ -100,9 +102,10 @@ def fetched(name: str, fill: Callable[[Path, Path], bool], remedy: str) -> Path:
     return folder
 
 
-def _from_conda(package: str, version: str, remedy: str) -> Path:
+def _from_conda(package: str, version: str, remedy: str, *flags: str) -> Path:
     script: list[str | Path] = [sys.executable, "-P", Path(__file__).with_name("conda.py")]
-    return fetched(package, lambda folder, log: run([*script, package + version, folder], log), remedy)
+    spec = package + version
+    return fetched(package, lambda folder, log: run([*script, spec, folder, *flags], log), remedy)
 
 
 def _output(*command: str | Path) -> str:

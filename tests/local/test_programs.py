@@ -43,7 +43,7 @@ def test_an_installed_java_is_used_from_version_17(install, cache, version, inst
 
 
 def test_a_failed_download_gives_its_cause_and_a_remedy_and_is_tried_again(install, tmp_path):
-    install("mvn", "echo '[ERROR] Connection refused'; echo '[ERROR] Re-run Maven'; exit 1")
+    install("mvn", "echo '[ERROR] Connection refused -> [Help 1]'; echo '[ERROR] Re-run Maven'; exit 1")
     with pytest.raises(GeokinError, match=r"cannot fetch kafka.*Connection refused.*--no-kafka"):
         programs.kafka_jars(tmp_path)
     install("mvn", "exit 0")
