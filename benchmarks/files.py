@@ -62,8 +62,8 @@ print(rows, [line.split()[1] for line in open("/proc/self/status") if line.start
 """
 _OURS = """
 import sys
-from stream_app.files import ReadOptions, read_posts
-rows = sum(map(len, read_posts(sys.argv[1], ReadOptions(), sys.exit)))
+from stream_app.cli.file_options import Files
+rows = sum(map(len, Files((sys.argv[1],)).posts()))
 """
 # pandas is told the format, checks nothing, and leaves the users in its own column.
 _PANDAS = """

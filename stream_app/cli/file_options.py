@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -43,6 +44,7 @@ class Files:
         from stream_app.files import ReadOptions
         from stream_app.files.survey import settle
 
+        _keep_pandas_out()
         files = [("posts", path) for path in self.post_paths]
         files += [
             (kind, path)
@@ -93,6 +95,22 @@ class Files:
                 yield replace(rows, done=(before + rows.done * plan.rows) / total)
             before += plan.rows
         self.report_rest()
+
+
+def _keep_pandas_out() -> None:
+    """Arrow looks for pandas once, and imports it if it is there, which doubles our start-up for nothing."""
+    import pyarrow
+
+    class Hide:
+        def find_spec(self, name: str, *_: object, **__: object) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, hide := Hide())
+    try:
+        pyarrow.array([])
+    finally:
+        sys.meta_path.remove(hide)
 
 
 def _columns(context: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:

@@ -98,10 +98,10 @@ def home_batches(plan: Plan, report: Report) -> Iterator[HomeRows]:
 def _cells(plan: Plan) -> Iterator[tuple[Cells, float]]:
     """The rows in batches, each with the share of the file that ends with it."""
     read = 0
-    for chunk in plan.table.chunks(plan.layout):
+    for chunk in plan.chunks():
         for start in range(0, max(len(chunk.lines), bool(chunk.broken)), BATCH_ROWS):
             rows = slice(start, start + BATCH_ROWS)
-            columns = {field: column[rows] for field, column in chunk.cells.items()}
+            columns = {field: chunk.cells[field][rows] for field in plan.layout}
             cells = Cells(Chunk(columns, chunk.lines[rows], [] if start else chunk.broken))
             read += len(cells)
             if read > plan.rows:

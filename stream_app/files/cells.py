@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from index_store.arrays import Bools
+from index_store.arrays import Bools, Floats
 from stream_app import limits
 from stream_app.files.table import Broken, Chunk
 
@@ -71,9 +71,23 @@ def mask(truths: Bools | pa.Array) -> Bools:
     return np.asarray((truths.fill_null(False) if truths.null_count else truths).to_numpy(False))
 
 
+def floats(column: pa.Array) -> Floats:
+    """Arrow's numbers, or texts of numbers, as NumPy's, with NaN for null."""
+    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(False))
+
+
 def blank(column: pa.Array, rows: Bools | pa.Array) -> pa.Array:
     rows = mask(rows)
     return pc.if_else(rows, None, column) if rows.any() else column
+
+
+def cast_all(column: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """The column as `kind`, if every cell is one. Each cell that fails is slow, so a few are tried first."""
+    try:
+        column.drop_null()[:16].cast(kind)
+        return column.cast(kind)
+    except pa.ArrowInvalid:
+        return None
 
 
 def matches(text: pa.Array, pattern: str) -> Bools:

@@ -1,7 +1,6 @@
 """Latitudes and longitudes, from numbers, from text and from points."""
 
 import struct
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow.compute as pc
 
 from index_store.arrays import Bools, Floats
 from index_store.places import is_fix
-from stream_app.files.cells import Cells, blank, mask, matches
+from stream_app.files.cells import Cells, blank, cast_all, floats, mask, matches
 from stream_app.files.table import Layout
 
 _UNSIGNED = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -53,20 +52,16 @@ def look_swapped(lat: Floats, lon: Floats) -> Bools:
     return np.asarray((np.abs(lat) > 90) & (np.abs(lat) <= 180) & (np.abs(lon) <= 90))
 
 
-def _floats(column: pa.Array) -> Floats:
-    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(False))
-
-
 def _numbers(cells: Cells, field: str) -> Floats:
     """Degrees never reach a thousand, so a comma is a decimal comma."""
     column = cells.columns[field]
-    if pa.types.is_floating(column.type) or pa.types.is_binary(column.type):
-        with suppress(pa.ArrowInvalid):
-            return _floats(column)
+    is_direct = pa.types.is_floating(column.type) or pa.types.is_binary(column.type)
+    if is_direct and (numbers := cast_all(column, pa.float64())):
+        return floats(numbers)
     written = cells.value(field)
     text = pc.replace_substring(written, ",", ".")
-    with suppress(pa.ArrowInvalid):
-        return _floats(text)
+    if numbers := cast_all(text, pa.float64()):
+        return floats(numbers)
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
     plus, minus = _SIDES[field]
     for side, sign in ((rf"{plus}?", ""), (minus, "-")):
@@ -74,7 +69,7 @@ def _numbers(cells: Cells, field: str) -> Floats:
     text = pc.utf8_rtrim(text, "°")
     wrong = mask(text.is_valid()) & ~matches(text, f"^{_NUMBER}$")
     cells.flag(wrong, f"{field} {{}} is not a number of degrees", written)
-    return _floats(blank(text, wrong))
+    return floats(blank(text, wrong))
 
 
 def _items(cells: Cells, field: str, item: int) -> Floats:
@@ -88,7 +83,7 @@ def _items(cells: Cells, field: str, item: int) -> Floats:
         sizes = pc.list_value_length(points).fill_null(-1).to_numpy()
         usable = (sizes == 2) | (sizes == 3)
         cells.flag(mask(column.is_valid()) & ~usable & (sizes != 0), "{} is not a point", column)
-        return _floats(pc.list_element(blank(points, ~usable), item))
+        return floats(pc.list_element(blank(points, ~usable), item))
     if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):
         binary = matches(column, r"^[\x00\x01]")
         if binary.any():
@@ -100,7 +95,7 @@ def _items(cells: Cells, field: str, item: int) -> Floats:
     if pairs.null_count > text.null_count:
         wrong = mask(pairs.is_null()) & mask(text.is_valid()) & ~matches(text, _NO_POINT)
         cells.flag(wrong, "{} is not a point", text)
-    return _floats(pc.struct_field(pairs, [item]))
+    return floats(pc.struct_field(pairs, [item]))
 
 
 def _well_known_binary(point: bytes, item: int) -> float | None:

@@ -12,7 +12,7 @@ from pyarrow import csv
 from index_store.arrays import Bools, Ints
 from stream_app.files import quotes
 from stream_app.files.cells import matches
-from stream_app.files.dialect import COMMENTS, Dialect
+from stream_app.files.dialect import COMMENT, Dialect
 from stream_app.files.source import Source
 from stream_app.files.table import Broken, Chunk, Layout, Name
 
@@ -31,7 +31,7 @@ class Records(NamedTuple):
 
 
 class DelimitedTable:
-    grows = False
+    is_json = False
 
     def __init__(self, source: Source, dialect: Dialect) -> None:
         self.names: list[Name] = [(name,) for name in dialect.names]
@@ -125,7 +125,7 @@ class DelimitedTable:
                 pieces.append(record[: width - count] + b"\n")
             else:
                 keep[index] = False
-                if record.strip(b' \t"' + separator) and not record.decode("latin-1").startswith(COMMENTS):
+                if record.strip(b' \t"' + separator) and not COMMENT.match(record.decode("latin-1")):
                     broken.append((int(records.lines[index]), f"expected {width} cells, found {count}"))
         return b"".join([*pieces, text[start:]]), records.lines[keep]
 

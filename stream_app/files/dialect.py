@@ -4,12 +4,14 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from stream_app.files.names import plain
 
 # In order of preference: where both fit, commas beside semicolons or tabs are decimal commas.
 SEPARATORS = "\t;|, "
-COMMENTS = ("#", "%", "//", "```")
+# A spreadsheet's #REF! is a cell, not a comment.
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|%|//|```|sep=")
 _LINES = 200
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
 _MOMENT = re.compile(r".*\d:\d\d.*|\d+[-/.]\d+[-/.]\d+|\d{10}|\d{13}")
@@ -46,6 +48,7 @@ def sniff(head: str, kind: str, known: set[str]) -> Dialect:
 
     separator = max(tables, key=lambda separator: _evenness(_data(tables[separator])))
     rows = _data(tables[separator])
+    rows = list(dropwhile(lambda row: _is_title(row[1]), rows)) or rows
     if not rows:
         return Dialect(separator, [], False, 0)
     width = _usual_width(rows)
@@ -72,7 +75,11 @@ def _split(lines: list[str], separator: str) -> Rows:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].startswith(COMMENTS)
+    return bool(COMMENT.match(cells[0]))
+
+
+def _is_title(cells: list[str]) -> bool:
+    return not any(cells[1:]) and " " in cells[0] and not cells[0][0].isdigit()
 
 
 def _data(rows: Rows) -> Rows:
@@ -98,7 +105,7 @@ def _heads(cells: list[str], below: Rows, separator: str) -> bool:
     """Whether a row with known names is a header, and not a title or a sentence that has those words."""
     if separator != " " and not _is_comment(cells):
         return True
-    width = len(cells) - (separator == " " and cells[0] in COMMENTS)
+    width = len(cells) - (separator == " " and cells[0] in ("#", "%"))
     return not _numbers(cells) and (not below or _usual_width(below) == width)
 
 

@@ -8,7 +8,7 @@ from stream_app import limits
 from stream_app.files.cells import MISSING, Cells, blank, float_text, mask, matches
 
 _ROUNDED = r"^-?\d(?:[.,]\d+[eE][-+]?|[eE]\+)\d+$"
-_ERROR = r"^(?:#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)|\\N)$"
+_ERROR = r"^(?:#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)|\\N|-+)$"
 # How a column of integers may be dressed up: what all its cells then match, and what to take out.
 _DRESSES = {
     r"^\d+\.0+$": r"\.0+$",
@@ -62,12 +62,14 @@ def ids(cells: Cells, field: str, dress: str | None) -> pa.Array:
     if field == "id":
         # Taken as an id, a word for "none" would make one post of many.
         text = blank(text, pc.is_in(pc.ascii_lower(text), pa.array(MISSING)))
-    if not pc.all(pc.ascii_is_alnum(text), min_count=0).as_py():
-        odd = matches(text, f"{_ROUNDED}|{_ERROR}|{limits.CONTROL_CHARACTERS}")
-        if odd.any():
-            cells.flag(matches(text, _ROUNDED), lost, text)
-            cells.flag(matches(text, _ERROR), f"{field} is {{}}, which stands for a missing value", text)
-            cells.flag(odd, f"{field} {{}} has a control character", text)
+    is_plain = pc.all(pc.ascii_is_alnum(text), min_count=0).as_py()
+    if not is_plain and matches(text, f"{_ROUNDED}|{_ERROR}|{limits.CONTROL_CHARACTERS}").any():
+        rounded = matches(text, _ROUNDED)
+        restored = pa.array(list(map(_restored, text.filter(rounded).to_pylist())), pa.string())
+        text = pc.replace_with_mask(text, rounded, restored)
+        cells.flag(matches(text, _ROUNDED), lost, text)
+        cells.flag(matches(text, _ERROR), f"{field} is {{}}, which stands for a missing value", text)
+        cells.flag(matches(text, limits.CONTROL_CHARACTERS), f"{field} {{}} has a control character", text)
     _check_length(cells, field, text)
     return text
 
@@ -84,6 +86,19 @@ def users(cells: Cells, field: str, dress: str | None) -> pa.Array:
     user = pc.coalesce(pc.binary_join_element_wise(network, user, separator), user)
     _check_length(cells, field, user)
     return user
+
+
+def _restored(text: str) -> str:
+    """The integer that a number with an exponent stands for, if all its digits are there, or else `text`.
+
+    They are in 4.2E+01, and in 1e+05, as R prints a round number, but not in a spreadsheet's 9.0072E+15.
+    """
+    value = float(text.replace(",", "."))
+    if not (value.is_integer() and abs(value) < 1e15):
+        return text
+    whole = str(int(value))
+    shown = sum(map(str.isdigit, text.lower().partition("e")[0]))
+    return whole if shown >= len(whole) or (shown == 1 and "e" in text) else text
 
 
 def _check_length(cells: Cells, field: str, text: pa.Array) -> None:

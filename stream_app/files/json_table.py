@@ -27,7 +27,7 @@ Decoded = tuple[dict[Name, list[Any]], Ints, Broken]
 
 
 class JsonTable:
-    grows = True
+    is_json = True
 
     def __init__(self, source: Source, kind: str) -> None:
         self.names: list[Name] = []

@@ -15,7 +15,7 @@ _ROWS = 65_536
 
 
 class ParquetTable:
-    grows = False
+    is_json = False
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -37,8 +37,10 @@ class ParquetTable:
         with self._source.open() as file:
             try:
                 yield parquet.ParquetFile(file, buffer_size=BLOCK, pre_buffer=False)
-            except pa.ArrowException as error:
-                raise self._source.error(f"the Parquet file is damaged or cut short ({error})") from None
+            except (pa.ArrowException, OSError, UnicodeError) as error:
+                raise self._source.error(
+                    f"the Parquet file is damaged or cut short: {str(error).strip()!r}"
+                ) from None
 
 
 def _leaves(fields: pa.Schema | pa.StructType) -> Iterator[Name]:

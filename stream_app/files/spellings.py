@@ -5,13 +5,14 @@ tells where the year, the hour and the rest stand in all of its rows.
 """
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.lib.stride_tricks import sliding_window_view
 
-from index_store.arrays import Bools, Ints
+from index_store.arrays import Bools, Floats, Ints
 
 # What a spelling is: not a time, a number, a date in a known order, or one whose order must be settled.
 UNKNOWN, NUMBER, DATE, OPEN_DATE, SHORT_DATE = range(5)
@@ -49,6 +50,8 @@ _PATTERNS = [
 _NUMBER = re.compile(r"[-+]?0+(?:\.0*)?|0\.0{9,}e\+?0+")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _NUMBERS = ("a", "b", "c", "hour", "minute", "second", "fraction", "zone_hour", "zone_minute")
+# The same in all rows of a spelling: its kind, 1 for a.m. or 2 for p.m., the zone's sign, a two-digit year.
+_CONSTANTS = ("kind", "half", "sign", "short")
 _MAX_LENGTH = 100
 
 
@@ -73,13 +76,22 @@ def take_apart(text: pa.Array, compact: bool) -> Parts:
     codes = spellings.indices.to_numpy()
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
-    parts = Parts(*np.zeros((5, len(text)), np.int64))
+    numbers = np.zeros((len(text), len(_NUMBERS) + len(_CONSTANTS)), np.int64)
     for spelling, rows in zip(spellings.dictionary.to_pylist(), groups, strict=False):
-        kind, found = _match(spelling, compact) if len(spelling) <= _MAX_LENGTH else (UNKNOWN, None)
-        parts.kind[rows] = kind
-        if found:
-            _fill(parts, rows, found, raw, starts[rows].astype(np.int64))
-    return parts
+        if len(spelling) <= _MAX_LENGTH:
+            weights, constants = _recipe(spelling, compact)
+            cells = sliding_window_view(np.frombuffer(raw, np.uint8), len(weights))[starts[rows]]
+            numbers[rows] = cells @ weights + constants
+
+    a, b, c, hour, minute, second, micros, zone_hour, zone_minute, kind, half, sign, short = numbers.T.copy()
+    valid = (minute < 60) & (second <= 60) & (zone_hour < 24) & (zone_minute < 60)
+    if half.any():
+        valid &= (half == 0) | (hour <= 12)
+        hour = np.where(half, hour % 12 + 12 * (half - 1), hour)
+    valid &= (hour < 24) | ((hour == 24) & (minute + second == 0))
+    minutes = hour * 60 + minute - sign * (zone_hour * 60 + zone_minute)
+    a = np.where(short, _century(a), a)
+    return Parts(np.where(valid, kind, UNKNOWN), a, b, c, (minutes * 60 + second) * 1_000_000 + micros)
 
 
 def midnights(parts: Parts, order: str) -> tuple[Ints, Bools]:
@@ -92,10 +104,16 @@ def midnights(parts: Parts, order: str) -> tuple[Ints, Bools]:
             np.where(is_open, written[key], own) for key, own in zip("ymd", parts[1:4], strict=True)
         )
         year = np.where(parts.kind == SHORT_DATE, _century(year), year)
-    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    first, after = (start.astype("datetime64[D]").astype(np.int64) for start in (months, months + 1))
+    months = year * 12 + month - 1
+    first, after = (_first_days().take(at, mode="clip") for at in (months, months + 1))
     valid = (parts.kind >= DATE) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= after - first)
     return first + day - 1, valid
+
+
+@cache
+def _first_days() -> Ints:
+    """The day since 1970 on which each month starts, from the year 0 to 9999."""
+    return np.arange("0000-01", "10000-02", dtype="datetime64[M]").astype("datetime64[D]").astype(np.int64)
 
 
 def _century(year: Ints) -> Ints:
@@ -103,39 +121,31 @@ def _century(year: Ints) -> Ints:
     return year + np.where(year < 69, 2000, 1900)
 
 
-@lru_cache(4096)
-def _match(spelling: str, compact: bool) -> tuple[int, re.Match[str] | None]:
+@lru_cache(1024)
+def _recipe(spelling: str, compact: bool) -> tuple[Floats, Floats]:
+    """The linear map from a cell's bytes to its _NUMBERS and _CONSTANTS, as weights and offsets."""
     # One character a byte, so that places in the match are places in the cell.
     text = "".join(" " * len(char.encode()) if char.isspace() else char for char in spelling).lower()
+    kind, found = _match(text, compact)
+    weights = np.zeros((len(text) if found else 0, len(_NUMBERS) + len(_CONSTANTS)))
+    groups = {name: value for name, value in found.groupdict().items() if value} if found else {}
+    for at, name in enumerate(_NUMBERS):
+        if found and name in groups:
+            start, end = found.span(name)
+            digits = 6 if name == "fraction" else end - start
+            weights[start:end, at] = [10 ** (digits - 1 - place) for place in range(end - start)]
+    offsets = -ord("0") * weights.sum(axis=0)
+    if "name" in groups:
+        offsets[_NUMBERS.index("b")] = _MONTHS.index(groups["name"][:3]) + 1
+    half, sign = {"a": 1, "p": 2}.get(groups.get("half", ""), 0), -1 if groups.get("sign") == "-" else 1
+    offsets[len(_NUMBERS) :] = kind, half, sign, kind == DATE and len(groups["a"]) == 2
+    return weights, offsets
+
+
+def _match(text: str, compact: bool) -> tuple[int, re.Match[str] | None]:
     if not compact and _NUMBER.fullmatch(text):
         return NUMBER, None
     for kind, pattern in _PATTERNS:
         if found := pattern.fullmatch(text):
             return kind, found
     return UNKNOWN, None
-
-
-def _fill(parts: Parts, rows: Ints, found: re.Match[str], raw: bytes, starts: Ints) -> None:
-    data = np.frombuffer(raw, np.uint8)
-    groups = found.groupdict()
-
-    def number(name: str) -> Ints:
-        value = np.zeros(len(rows), np.int64)
-        for place in range(*found.span(name)) if groups.get(name) else ():
-            value = value * 10 + (data[starts + place] - ord("0"))
-        return value
-
-    a, b, c, hour, minute, second, fraction, zone_hour, zone_minute = map(number, _NUMBERS)
-    if name := groups.get("name"):
-        b += _MONTHS.index(name[:3]) + 1
-        a = _century(a) if len(groups["a"]) == 2 else a
-    valid = (minute < 60) & (second <= 60) & (zone_hour < 24) & (zone_minute < 60)
-    if half := groups.get("half"):
-        valid &= hour <= 12
-        hour = hour % 12 + 12 * (half == "p")
-    valid &= (hour < 24) | ((hour == 24) & (minute + second == 0))
-    zone = (zone_hour * 60 + zone_minute) * (-1 if groups["sign"] == "-" else 1)
-    micros = fraction * 10 ** (6 - len(groups["fraction"] or ""))
-    parts.a[rows], parts.b[rows], parts.c[rows] = a, b, c
-    parts.clock[rows] = ((hour * 60 + minute - zone) * 60 + second) * 1_000_000 + micros
-    parts.kind[rows[~valid]] = UNKNOWN

@@ -1,23 +1,24 @@
 """The first pass over each file, which settles what it means before any row is handed out."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from index_store.errors import GeokinError
 from stream_app.files import names
-from stream_app.files.cells import Cells
+from stream_app.files.cells import Cells, cast_all
 from stream_app.files.coordinates import degrees, look_swapped
 from stream_app.files.formats import open_table
 from stream_app.files.ids import Dress
 from stream_app.files.options import ReadOptions
 from stream_app.files.source import Source
-from stream_app.files.table import Layout, Table
+from stream_app.files.spool import Spool
+from stream_app.files.table import Chunk, Layout, Table
 from stream_app.files.times import TimeStyle, TimeSurvey
 
 _ID_FIELDS = ("user", "id", "follower", "followee")
@@ -30,7 +31,7 @@ class Plan:
     """A file whose meaning is settled."""
 
     source: Source
-    table: Table
+    chunks: Callable[[], Iterator[Chunk]]
     layout: Layout
     rows: int
     time_style: TimeStyle
@@ -51,7 +52,8 @@ def settle(files: Sequence[tuple[str, str | Path]], options: ReadOptions) -> lis
         raise GeokinError("standard input can stand for only one of the files; save the others first")
     sources = [(kind, Source(path, options.encoding)) for kind, path in files]
     tables = [(kind, source, open_table(source, kind, options.columns)) for kind, source in sources]
-    plans = [_settle(kind, source, table, options) for kind, source, table in tables]
+    spool = Spool()
+    plans = [_settle(kind, source, table, options, spool) for kind, source, table in tables]
 
     for key, column in options.columns.items():
         asked = [(table, names.chosen(kind, {key: column})) for kind, _, table in tables]
@@ -69,7 +71,7 @@ def settle(files: Sequence[tuple[str, str | Path]], options: ReadOptions) -> lis
     return plans
 
 
-def _settle(kind: str, source: Source, table: Table, options: ReadOptions) -> Plan:
+def _settle(kind: str, source: Source, table: Table, options: ReadOptions, spool: Spool) -> Plan:
     """JSON may show a new key in its last record. If that changes the layout, look again."""
     given = names.chosen(kind, options.columns)
     found = {field for field, name in given.items() if not name or names.find(table.names, name)}
@@ -86,20 +88,21 @@ def _settle(kind: str, source: Source, table: Table, options: ReadOptions) -> Pl
     try:
         layout = match()
     except GeokinError:
-        if not table.grows:
+        if not table.is_json:
             raise
         if not sum(len(chunk.lines) + len(chunk.broken) for chunk in table.chunks({})):
-            return Plan(source, table, {}, 0, TimeStyle("dmy", None), {}, False)
+            return Plan(source, partial(table.chunks, {}), {}, 0, TimeStyle("dmy", None), {}, False)
         layout = match()
     while True:
-        survey = _Survey(layout, options)
-        for chunk in table.chunks(
-            {field: layout[field] for field in layout if field not in ("text", "visual_words")}
-        ):
+        survey, places = _Survey(layout, options), []
+        for chunk in table.chunks(layout):
+            places.append(spool.put(chunk) if table.is_json else None)
             if len(chunk.lines):
                 survey.see(Cells(chunk))
         if layout == (layout := match()):
-            return survey.plan(source, table, given)
+            kept = [place for place in places if place is not None]
+            chunks = partial(spool.get, kept) if kept == places else partial(table.chunks, layout)
+            return survey.plan(source, chunks, given)
 
 
 class _Survey:
@@ -132,7 +135,7 @@ class _Survey:
             self._is_venue = _names_venues(cells)
         self._rows += len(cells)
 
-    def plan(self, source: Source, table: Table, given: Mapping[str, str]) -> Plan:
+    def plan(self, source: Source, chunks: Callable[[], Iterator[Chunk]], given: Mapping[str, str]) -> Plan:
         layout = dict(self._layout)
         if "lat" not in given and not self._far_east_or_west and self._swapped >= max(5, self._rows / 5):
             raise source.error(
@@ -151,15 +154,15 @@ class _Survey:
             del layout["id"]
             counts_rows = False
         dresses = {field: dress.pattern for field, dress in self._dresses.items()}
-        return Plan(source, table, layout, self._rows, self._times.style(source), dresses, counts_rows)
+        return Plan(source, chunks, layout, self._rows, self._times.style(source), dresses, counts_rows)
 
     def _see_row_numbers(self, text: pa.Array) -> None:
         """Row numbers count up from the start. They may skip some, where rows were taken out."""
-        try:
-            numbers = pc.cast(text.drop_null(), pa.int64()).to_numpy()
-        except pa.ArrowInvalid:
+        integers = cast_all(text.drop_null(), pa.int64())
+        if integers is None:
             self._counts_rows = False
             return
+        numbers = integers.to_numpy()
         steps = np.diff(numbers, prepend=self._last_number)
         self._counts_rows = bool(((steps > 0) & (steps <= _MAX_SKIP)).all())
         self._last_number = int(numbers.max(initial=self._last_number))

@@ -43,8 +43,8 @@ class Chunk:
 
 class Table(Protocol):
     names: list[Name]
-    # Whether reading on can show more names.
-    grows: bool
+    # JSON can show more names as it is read, and is slow to decode.
+    is_json: bool
     # What fields mean here unless the user says otherwise, in a file that has no names of its own.
     implied: Mapping[str, str]
 

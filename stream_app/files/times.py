@@ -1,6 +1,5 @@
 """Times as epoch microseconds, and what must be settled about a column of them first."""
 
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 from index_store.arrays import Bools, Floats, Ints
 from stream_app import limits
 from stream_app.files import spellings
-from stream_app.files.cells import Cells, blank, mask, matches, show
+from stream_app.files.cells import Cells, blank, cast_all, floats, mask, matches, show
 from stream_app.files.options import ReadOptions
 from stream_app.files.source import Source
 
@@ -43,7 +42,7 @@ def times(cells: Cells, style: TimeStyle) -> Ints:
         days, valid = spellings.midnights(parts, style.order)
         micros = np.where(valid, days * _DAY + parts.clock, 0)
         if (is_number := parts.kind == spellings.NUMBER).any():
-            micros[is_number] = _from_numbers(_floats(column.filter(is_number)), style.unit)
+            micros[is_number] = _from_numbers(floats(column.filter(is_number)), style.unit)
         wrong = mask(column.is_valid()) & ~valid & ~is_number
         cells.flag(wrong, "time {} is no date and time; write it like 2024-03-09T08:00:00Z", column)
     outside = (micros < limits.EARLIEST_TIME) | (micros > limits.LATEST_TIME)
@@ -73,7 +72,7 @@ class TimeSurvey:
         elif pa.types.is_string(column.type):
             parts = spellings.take_apart(column, compact=False)
             if (is_number := parts.kind == spellings.NUMBER).any():
-                self._see_numbers(_floats(column.filter(is_number)), cells.lines[is_number])
+                self._see_numbers(floats(column.filter(is_number)), cells.lines[is_number])
             if not self._options.date_order and (parts.kind >= spellings.OPEN_DATE).any():
                 self._see_dates(parts, column, cells.lines)
 
@@ -136,13 +135,12 @@ def _column(cells: Cells, compact: bool) -> pa.Array:
     text = cells.value("time")
     if "date" in cells.columns:
         return _with_date(text, cells)
-    # A cast that fails is slow, so the first cell says which one to try.
-    first = text.drop_null()[:1]
-    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us"), pa.float64()):
-        with suppress(pa.ArrowInvalid):
-            first.cast(kind)
-            if kind != pa.float64() or not (compact or matches(text, "[a-zA-Z]").any()):
-                return text.cast(kind)
+    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
+        if stamps := cast_all(text, kind):
+            return stamps
+    # Arrow also takes 1.7E+12 and "inf" for numbers.
+    if not compact and (numbers := cast_all(text, pa.float64())) and not matches(text, "[a-zA-Z]").any():
+        return numbers
     return text
 
 
@@ -154,10 +152,6 @@ def _with_date(time: pa.Array, cells: Cells) -> pa.Array:
     of_day = matches(time, r"^\d\d?[:.]\d\d($|[^.]|\.\d\d$)|^\d{1,6}(\.\d+)?$")
     joined = pc.binary_join_element_wise(date.fill_null(""), blank(time, ~of_day), " ")
     return pc.coalesce(joined, time, date)
-
-
-def _floats(text: pa.Array) -> Floats:
-    return np.asarray(text.cast(pa.float64()).to_numpy(False))
 
 
 def _from_numbers(numbers: Floats, unit: str | None) -> Ints:

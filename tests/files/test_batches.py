@@ -25,13 +25,17 @@ def test_ids_stay_text(save):
     assert [post.user for post in good_posts(save(with_users(*users)))] == users
 
 
-@pytest.mark.parametrize("user", ["9.0072E+15", "9,0072E+15", "1e+05", "#REF!", "a\x1bb", "é" * 129, " "])
+@pytest.mark.parametrize(
+    "user", ["9.0072E+15", "9,0072E+15", "1.23E+05", "1e+18", "-", "#REF!", "a\x1bb", "é" * 129, " "]
+)
 def test_an_id_that_is_damaged_or_over_the_limit_is_a_bad_row(save, user):
     rows, bad = posts(save(with_users("42", user)))
     assert (len(rows), list(bad)) == (1, [3])
 
 
-@pytest.mark.parametrize("users", [("42.0", "1234.0"), ("42", "1,234"), ('="42"', '="1234"')])
+@pytest.mark.parametrize(
+    "users", [("42.0", "1234.0"), ("42", "1,234"), ("4.2E+01", "1.234E+03"), ('="42"', '="1234"')]
+)
 def test_a_whole_column_of_dressed_up_integers_is_undressed(save, users):
     assert [post.user for post in good_posts(save(with_users(*users)))] == ["42", "1234"]
 
@@ -187,3 +191,16 @@ def test_public_sets_are_read_whole(data, name, count):
     bad = []
     assert sum(map(len, read_posts(data / name / "posts.csv.gz", ReadOptions(), bad.append))) == count
     assert not bad
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "userId,venueId,latitude,longitude,timezoneOffset,utcTimestamp",
+        "user,location id,latitude,longitude,notes,check-in time",
+        ",,,,,\nuser_id,business_id,geo_lat,geo_lng,username,date",
+    ],
+)
+def test_the_headers_of_well_known_exports_need_no_option(save, header):
+    rows = good_posts(save(f"{header}\n470,49bb,40.7,-74,-240,Tue Apr 03 18:00:09 +0000 2012\n"))
+    assert rows == [("470", "", micros("2012-04-03T18:00:09Z"), (40.7, -74), None, None, False)]

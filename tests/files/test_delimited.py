@@ -78,6 +78,7 @@ def test_a_file_without_a_header_needs_column_numbers_unless_it_is_laid_out_as_s
     [
         "1 2\n3 4\n",
         "% a comment\n 1   2\n3 4 \n",
+        "sep=,\nOur friends,\n\n1,2\n# More,\n3,4\n",
         "node_1,node_2\n1,2\n3,4\n",
         "Target;Source\n2;1\n4;3\n",
         "user_id,friend_id\n1,2\n3,4\n",

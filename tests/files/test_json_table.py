@@ -4,6 +4,7 @@ import random
 import pytest
 
 from index_store.errors import GeokinError
+from stream_app.files import spool
 from tests.files.reading import good_posts, posts
 
 pytestmark = pytest.mark.usefixtures("any_block_size")
@@ -28,6 +29,11 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_records(save, layout):
     rows = good_posts(save(LAYOUTS[layout]))
     assert [(post.user, post.text) for post in rows] == [(str(r["user"]), r["text"]) for r in RECORDS]
+
+
+def test_records_that_do_not_fit_the_spool_are_read_again(save, monkeypatch):
+    monkeypatch.setattr(spool, "MAX_BYTES", 1)
+    assert [post.text for post in good_posts(save(LAYOUTS["lines"]))] == TEXTS
 
 
 def test_broken_lines_and_values_of_the_wrong_type_are_reported(save):
