@@ -1,7 +1,9 @@
 """CSV, TSV and their kin, parsed by Arrow a block at a time."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +43,14 @@ class DelimitedTable:
         self._separator = dialect.separator.encode()
 
     def chunks(self, layout: Layout) -> Iterator[Chunk]:
+        """zlib and Arrow release the GIL, so the next chunk is parsed while the caller works on this one."""
+        with closing(self._chunks(layout)) as chunks, ThreadPoolExecutor(1) as thread:
+            coming = thread.submit(next, chunks, None)
+            while chunk := coming.result():
+                coming = thread.submit(next, chunks, None)
+                yield chunk
+
+    def _chunks(self, layout: Layout) -> Generator[Chunk]:
         places = {field: str(self.names.index(column.name)) for field, column in layout.items()}
         broken = [(line, "this row is above the header") for line in self._dialect.strays]
         for records in self._records():
