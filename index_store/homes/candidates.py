@@ -1,7 +1,7 @@
 """The cities where a user might live, and what speaks for each.
 
 Several polls vote on a user's city: her friends, their friends, her words. The cities that do best over all
-polls are her candidates. A candidate's features are its votes in each poll, and the votes for cities around it.
+polls are her candidates. A candidate's features are its votes in each poll, and those for cities nearby.
 """
 
 from typing import NamedTuple
@@ -23,7 +23,7 @@ CANDIDATES = 12
 ROUNDS = 10
 _REACHES_KM = (60.0, 200.0, 700.0)  # at which a vote for a nearby city counts a quarter
 
-# What a vote is worth in each poll, until there are enough known users to fit: see `Polls.candidates`.
+# What a vote is worth in each poll, until there are enough known users to fit: see `Polls`.
 _POLL_PRIOR = (2.0, 0.0, 1.0, 0.0, 0.0, 1.0)
 
 
@@ -32,6 +32,7 @@ class Candidates(NamedTuple):
     features: Floats32  # by (user, candidate, feature)
     known_friends: Floats
     friends: Ints
+    words: Ints
 
 
 class Network:
@@ -47,6 +48,7 @@ class Network:
         )
         words = shared_words(evidence)
         self.uses = with_values(words, np.ones(words.nnz))
+        self.words = degrees(words)
         self.tf_idf = dialects.tf_idf(words)
 
 
@@ -93,7 +95,8 @@ class Polls:
             np.stack(sizes, axis=2),
             self._dialects.features(users, cities),
         ]
-        return Candidates(cities, np.concatenate(features, axis=2, dtype=np.float32), totals[:, 0], degree)
+        joined = np.concatenate(features, axis=2, dtype=np.float32)
+        return Candidates(cities, joined, totals[:, 0], degree, self._network.words[users])
 
 
 def prior_weights() -> Floats:

@@ -57,7 +57,7 @@ class Atlas:
         self.city_of_town: Ints32 = city_of_town.astype(np.int32)
         self.places: Ints = places[self._seats]
         self.points: Floats = points[self._seats]
-        self.population: Floats = np.bincount(city_of_town, [town.population for town in self.towns])
+        self.population = np.bincount(city_of_town, [town.population for town in self.towns])
         regions = [f"{self.towns[seat].countrycode}.{self.towns[seat].admin1code}" for seat in self._seats]
         self.regions: Ints = np.unique(regions, return_inverse=True)[1]
 

@@ -17,17 +17,16 @@ class Guesses(NamedTuple):
     share: Floats  # of the method's belief that went to that city
     known_friends: Floats
     friends: Ints
+    words: Ints
 
     def signs(self) -> Floats:
-        share, known = self.share, np.log1p(self.known_friends)
-        ones = np.ones(len(share))
-        return np.column_stack(
-            [ones, np.log(share + 0.01), -np.log(1.01 - share), known, known == 0, np.log1p(self.friends)]
-        )
+        belief = [np.log(self.share + 0.01), -np.log(1.01 - self.share)]
+        amounts = [np.log1p(self.known_friends), np.log1p(self.friends), np.log1p(self.words)]
+        return np.column_stack([np.ones(len(self.city)), *belief, self.known_friends == 0, *amounts])
 
 
 # Until there are enough known users to fit: a lone friend's city is a little under even odds.
-_PRIOR = np.array([-1.4, 1.0, 0.2, 0.5, -0.5, 0.0])
+_PRIOR = np.array([-1.4, 1.0, 0.2, -0.5, 0.5, 0.0, 0.0])
 
 
 def joined(parts: list[Guesses]) -> Guesses:
@@ -35,7 +34,7 @@ def joined(parts: list[Guesses]) -> Guesses:
 
 
 def confidence(guesses: Guesses, rehearsed: list[tuple[Guesses, Ints32]]) -> Floats:
-    """For each guess, how often guesses like it were right in `rehearsed`, pairs of (guesses, true cities)."""
+    """How often guesses like each of these were right in `rehearsed`, pairs of (guesses, true cities)."""
     weights = _PRIOR
     if rehearsed:
         past, truth = joined([pair[0] for pair in rehearsed]), np.concatenate([pair[1] for pair in rehearsed])

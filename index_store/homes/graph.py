@@ -24,7 +24,7 @@ def friend_graph(evidence: Evidence) -> csr_array:
 
 def degrees(matrix: csr_array) -> Ints:
     """The number of entries in each row."""
-    return np.diff(matrix.indptr).astype(np.int64)
+    return np.asarray(np.diff(matrix.indptr), np.int64)
 
 
 def row_of_entries(matrix: csr_array) -> Ints:

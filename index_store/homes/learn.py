@@ -10,7 +10,7 @@ from index_store.homes.evidence import NO_CITY
 FOLDS = 8
 MAX_EXAMPLES = 10_000  # more did not help
 MIN_EXAMPLES = 100  # fewer say less than the prior does
-_STIFFNESS = 3.0  # of the pull towards the prior weights
+STIFFNESS = 3.0  # of the pull towards the prior weights
 _STEPS = 25
 _CONVERGED = 1e-3  # gain in log-likelihood that a further step would bring
 
@@ -49,14 +49,12 @@ def fit_choice(features: Floats32, offered: Bools, right: Bools, prior: Floats) 
 
     def judge(weights: Floats) -> tuple[float, Floats]:
         chances = choice_chances(features, offered, weights)
-        return _STIFFNESS / 2 * np.sum((weights - prior) ** 2) - np.log(
-            chances[right] + 1e-300
-        ).sum(), chances
+        return STIFFNESS / 2 * np.sum((weights - prior) ** 2) - np.log(chances[right] + 1e-300).sum(), chances
 
     weights, (loss, chances) = prior, judge(prior)
     for _ in range(_STEPS):  # Newton's method
-        slope = np.einsum("cof,co->f", features, chances - right) + _STIFFNESS * (weights - prior)
-        step = np.linalg.solve(_spread(features, chances) + _STIFFNESS * np.eye(len(prior)), slope)
+        slope = np.einsum("cof,co->f", features, chances - right) + STIFFNESS * (weights - prior)
+        step = np.linalg.solve(_spread(features, chances) + STIFFNESS * np.eye(len(prior)), slope)
         if slope @ step / 2 < _CONVERGED:
             return np.asarray(weights - step)
         while (trial := judge(weights - step))[0] > loss:

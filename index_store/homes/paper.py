@@ -16,11 +16,13 @@ def infer(evidence: Evidence, known: Ints32, users: Ints, options: Options) -> t
     """The city of each of `users`, and its confidence."""
     friends = friend_graph(evidence)
     weights, degree = transitions(friends, evidence, options), degrees(friends)
+    words = degrees(evidence.text) + degrees(evidence.visual)
 
     def guess(known: Ints32, users: Ints) -> Guesses:
         shares = propagate(weights, known, ROUNDS)
         known_friends = friends @ (known != NO_CITY)
-        return Guesses(shares.city[users, 0], shares.mass[users, 0], known_friends[users], degree[users])
+        city, share = shares.city[users, 0], shares.mass[users, 0]
+        return Guesses(city, share, known_friends[users], degree[users], words[users])
 
     rehearsed = [
         (guess(rest, hidden), known[hidden]) for rest, hidden in rehearsals(known, evidence.keys, degree > 0)

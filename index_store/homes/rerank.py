@@ -7,7 +7,6 @@ from index_store.homes.candidates import Candidates, Network, Polls, prior_weigh
 from index_store.homes.cities import atlas
 from index_store.homes.confidence import Guesses, confidence, joined
 from index_store.homes.evidence import NO_CITY, Evidence
-from index_store.homes.graph import degrees
 from index_store.homes.learn import choice_chances, fit_choice, rehearsals
 from index_store.sphere import RADIUS_KM
 
@@ -28,7 +27,7 @@ def infer(evidence: Evidence, known: Ints32, users: Ints) -> tuple[Ints32, Float
 
 def _learn(network: Network, known: Ints32) -> tuple[Floats, list[tuple[Guesses, Ints32]]]:
     """The features' weights, and how they do on the known users: pairs of (guesses, true cities)."""
-    usable = (network.degree > 0) | (degrees(network.uses) > 0)
+    usable = (network.degree > 0) | (network.words > 0)
     folds = [
         (Polls(network, rest).candidates(hidden), known[hidden])
         for rest, hidden in rehearsals(known, network.keys, usable)
@@ -49,4 +48,4 @@ def _choose(found: Candidates, weights: Floats) -> Guesses:
     near = points @ points.transpose(0, 2, 1) > np.cos(NEAR_KM / RADIUS_KM)
     worth = (chances + _NEAR_WORTH * np.einsum("uab,ub->ua", near, chances)) * offered
     best = np.arange(len(worth)), worth.round(9).argmax(axis=1)  # a tie goes to the first, not to rounding
-    return Guesses(found.city[best], chances[best], found.known_friends, found.friends)
+    return Guesses(found.city[best], chances[best], found.known_friends, found.friends, found.words)

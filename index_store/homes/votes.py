@@ -1,4 +1,4 @@
-"""Votes: a sparse table of rows (users, or words) by cities, in which a row keeps only its heaviest cities."""
+"""Votes: a sparse table of users (or words) by cities, in which a row keeps only its heaviest cities."""
 
 from typing import NamedTuple
 

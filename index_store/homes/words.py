@@ -53,7 +53,7 @@ def _hashes(words: list[bytes]) -> bytes:
     return struct.pack(f"<{len(words)}I", *map(crc32, words))
 
 
-def word_counts(users_words: Sequence[bytes]) -> "csr_array":
+def word_counts(users_words: Sequence[bytes | bytearray]) -> "csr_array":
     """How often each user (a row) used each word (a column, in the order of the hashes).
 
     `users_words` holds, for each user, the words of all her posts joined in any order.

@@ -20,6 +20,10 @@ COMMANDS = [
     "alerts",
     "export",
     "verify",
+    "check",
+    "rebuild",
+    "rewind",
+    "evaluate",
 ]
 
 

@@ -1,0 +1,1 @@
+"""What the experiments need beyond memory: files in, figures out."""
