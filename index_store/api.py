@@ -6,14 +6,15 @@ Repeated rows are repeated visits. docs/measures.md describes the measures.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from numpy.typing import ArrayLike
 
 from index_store import measures
 from index_store.errors import GeokinError
 from index_store.measures._parts import Cell, Pair
+from index_store.points import profile_of
 from index_store.population import Population
-from index_store.profile import Profile
 from index_store.search.nearest import Finder, Neighbour
 
 __all__ = [
@@ -31,6 +32,8 @@ __all__ = [
 
 MEASURES = tuple(measures.NAMES)
 
+_measure = cache(measures.named)
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -42,12 +45,12 @@ class Explanation:
 
 def distance(a: ArrayLike, b: ArrayLike, measure: str = "overlap") -> float:
     """The distance between two sets. NaN where it is undefined, as `qtd` is for 3 posts or fewer."""
-    return measures.named(measure).distance(Profile.of_points(a), Profile.of_points(b))
+    return _measure(measure).distance(profile_of(a), profile_of(b))
 
 
 def explain(a: ArrayLike, b: ArrayLike, measure: str = "overlap") -> Explanation:
     """The distance, with the shared cells or the matched places that account for it."""
-    chosen, profiles = measures.named(measure), (Profile.of_points(a), Profile.of_points(b))
+    chosen, profiles = _measure(measure), (profile_of(a), profile_of(b))
     found = chosen.distance(*profiles)
     return Explanation(found, chosen.explain(*profiles) if chosen.explain and not math.isnan(found) else [])
 
@@ -68,7 +71,7 @@ class Users:
             if not isinstance(name, str):
                 raise GeokinError(f"a user's id must be a string, not {name!r}")
             try:
-                profile = Profile.of_points(points)
+                profile = profile_of(points)
             except GeokinError as error:
                 raise GeokinError(f"user {name!r}: {error}") from None
             places[name] = profile.places.repeat(profile.counts)
@@ -82,5 +85,5 @@ class Users:
         if k < 1:
             raise GeokinError(f"k must be 1 or more, not {k}")
         if measure not in self._finders:
-            self._finders[measure] = Finder(self._population, measures.named(measure))
+            self._finders[measure] = Finder(self._population, _measure(measure))
         return self._finders[measure].nearest(self._population.numbers[user], k)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from index_store import measures
-from index_store.evaluate.splits import Split, halves, population_of, sample, timed
+from index_store.evaluate.splits import Split, enough, halves, population_of, sample, timed
 from index_store.linking import match
 from index_store.linking.match import Evidence, Head, Posts
 from index_store.search.nearest import search_index
@@ -62,7 +62,7 @@ def error_rates(
 ) -> ErrorRates:
     """Each seed draws up to `users` users of `threshold` posts or more, taken to be different people."""
     with_times = timed(posts)
-    by_time = sum(len(hers.places) >= threshold for hers in with_times.values()) >= 2
+    by_time = len(enough(with_times, threshold)) >= 2
     alarms, recalls, recalls_by_time = [], [], []
     for done, seed in enumerate(seeds):
         progress(done, len(seeds))

@@ -12,13 +12,18 @@ from index_store.population import Population
 Split = Literal["random", "time"]
 
 
+def enough(posts: Mapping[str, Posts], threshold: int) -> list[str]:
+    """The users with `threshold` posts or more."""
+    return sorted(name for name, hers in posts.items() if len(hers.places) >= threshold)
+
+
 def sample(posts: Mapping[str, Posts], users: int, threshold: int, rng: np.random.Generator) -> list[str]:
     """Up to `users` of those with `threshold` posts or more, in random order. A larger sample extends it."""
-    names = sorted(name for name, hers in posts.items() if len(hers.places) >= threshold)
+    names = enough(posts, threshold)
     if len(names) < 2:
         raise GeokinError(
-            f"the test needs two users with {threshold} or more located posts, and there are {len(names)}: "
-            "lower --threshold or give more posts"
+            f"the test needs two users with {threshold} or more located posts (timed, for a split by time), "
+            f"and found {len(names)}: lower --threshold or give more posts"
         )
     return [names[i] for i in rng.permutation(len(names))[:users]]
 
