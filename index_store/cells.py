@@ -47,6 +47,14 @@ def codes(places: Ints) -> Ints:
 
 def columns_and_rows(cells: Ints) -> tuple[Ints, Ints]:
     """The x and y of these codes, at their own level."""
-    bits = np.arange(FINEST)
-    x, y = (((cells[:, None] >> (2 * bits + axis) & 1) << bits).sum(axis=1) for axis in (0, 1))
-    return x, y
+    return _squeeze(cells), _squeeze(cells >> 1)
+
+
+def _squeeze(bits: Ints) -> Ints:
+    """Undoes `_spread`."""
+    bits = bits & 0x5555555555555555
+    bits = (bits | bits >> 1) & 0x3333333333333333
+    bits = (bits | bits >> 2) & 0x0F0F0F0F0F0F0F0F
+    bits = (bits | bits >> 4) & 0x00FF00FF00FF00FF
+    bits = (bits | bits >> 8) & 0x0000FFFF0000FFFF
+    return (bits | bits >> 16) & 0xFFFFFFFF
