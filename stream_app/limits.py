@@ -14,3 +14,7 @@ EARLIEST_TIME = -2_208_988_800_000_000
 LATEST_TIME = 7_258_118_400_000_000
 # An epoch number of smaller magnitude counts seconds; any other counts milliseconds.
 EPOCH_SECONDS_BELOW = 100_000_000_000
+
+# A Kafka record: its value's size, and how deep its arrays and objects may nest.
+MAX_RECORD_BYTES = 512 * 1024
+MAX_NESTING = 200

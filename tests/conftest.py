@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.site"]
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -53,14 +53,15 @@ class MndIndex:
         self._bench = Bench.for_places(1)
 
     def update(self, users: Ints) -> None:
-        sizes, points, sketches = points_and_sketches(*self._population.eligible_places(users))
-        self._points.assign(users, sizes, points)
         self._sketches = grown(self._sketches, len(self._population))
-        self._sketches[users] = sketches
-        centres = sketches.reshape(-1, 3, BLOCKS).mean(axis=2, dtype=np.float64).astype(np.float32)
-        self._centres.put(users, centres, sizes > 0)
-        if sizes.max(initial=0) > self._bench.x.shape[1]:
-            self._bench = Bench.for_places(int(sizes.max()))
+        for some in np.array_split(users, len(users) // 50_000 + 1):
+            sizes, points, self._sketches[some] = points_and_sketches(*self._population.eligible_places(some))
+            self._points.assign(some, sizes, points)
+        places = self._points.rows.size[users]
+        centres = self._sketches[users].reshape(-1, 3, BLOCKS).mean(axis=2, dtype=np.float64)
+        self._centres.put(users, centres.astype(np.float32), places > 0)
+        if places.max(initial=0) > self._bench.x.shape[1]:
+            self._bench = Bench.for_places(int(places.max()))
 
     def search(self, search: Search) -> None:
         centres = self._centres
@@ -85,7 +86,7 @@ def _search(
             waiting, horizon = 0, own_horizon(search, query)
             for g, km in enumerate(cmds):
                 if (km < _NEARBY_KM) == nearby and km * TICKS <= max(horizon, reach[g]):
-                    waiting = _push(heap, waiting, km, _IS_GROUP | g)
+                    waiting = _push(heap, waiting, float(km), _IS_GROUP | g)
             while waiting:
                 bound, item = _pop(heap, waiting)
                 waiting -= 1

@@ -26,6 +26,7 @@ from index_store.search.trees import tree_of, trees_of
 LEVELS = np.array([10, 12, 14, 16, 18, 20])
 
 _SNAP = 1.5 * 2**17
+_ANY_USER = 2**31 - 1  # masking with it shows the compiler that an index is not negative
 
 
 @inline
@@ -121,7 +122,7 @@ def _search(
                 root, start = roots[count], by_cell.start[row]
                 for p in range(start, start + by_cell.size[row]):
                     posting = postings[np.uint64(p)]
-                    sums[np.uint64(posting >> COUNT_BITS)] += _shared(root, roots[posting & COUNT_MASK])
+                    sums[posting >> COUNT_BITS & _ANY_USER] += _shared(root, roots[posting & COUNT_MASK])
                 at += count
         # Whoever shares any cell shares a coarsest one.
         at, scale, horizon, compared = first, scales[user], own_horizon(search, query), 0
@@ -129,12 +130,12 @@ def _search(
         while at < end:
             row = directory.rows[slot_of(directory.keys, cell_key(codes[at], LEVELS[0]))]
             for p in range(by_cell.start[row], by_cell.start[row] + by_cell.size[row]):
-                other = np.uint64(postings[np.uint64(p)] >> COUNT_BITS)
+                other = postings[np.uint64(p)] >> COUNT_BITS & _ANY_USER
                 shared, sums[other] = sums[other], 0
                 apart = _distance(shared, scale, scales[other])
                 compared += shared > 0
                 if (apart * TICKS <= max(horizon, reach[other]) + 1) & (shared > 0):
-                    report(search, query, np.int64(other), to_ticks(apart))
+                    report(search, query, other, to_ticks(apart))
                     horizon = own_horizon(search, query)
             at = run_end(codes, at, end, LEVELS[0])
         search.tally[1] += compared

@@ -112,7 +112,7 @@ def _walk(a: Ints, b: Ints, width: Floats, threshold: int, limit: float) -> floa
 @inline
 def _common_depth(code: int, other: int) -> int:
     """The depth of the smallest cell that holds both. A float's exponent gives their first unequal bit."""
-    bits = max(0, (np.float64(code ^ other).view(np.int64) >> 52) - 1022)
+    bits = max(0, int(np.float64(code ^ other).view(np.int64) >> 52) - 1022)
     return int(cells.FINEST - (bits + 1) // 2)
 
 

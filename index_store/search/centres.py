@@ -28,6 +28,10 @@ class Groups(NamedTuple):
 class Centres:
     """A user who moves stretches her group's box, and newcomers join at the end, until all are regrouped."""
 
+    groups: Groups
+    _seat: Ints  # by user: her position in `groups.members`, or -1
+    _drift: int  # moves of over a kilometre since all were grouped
+
     def __init__(self) -> None:
         self.centres = np.zeros((0, 3), np.float32)
         self._present: Bools = np.zeros(0, bool)

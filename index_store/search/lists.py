@@ -31,6 +31,9 @@ class Changes(NamedTuple):
     entered: Bools  # of `after`
     moved: Bools  # of `after`: entered, or at another distance
 
+    def where(self, rows: Bools) -> "Changes":
+        return Changes._make(column[rows] for column in self)
+
 
 class Lists:
     """The lists of the users who are `kept`, which may be a share of the population."""
@@ -104,7 +107,7 @@ class Lists:
         users, rows = users[eligible], np.where(kept, users, -1)[eligible]
         spellings = population.spellings.rows
         self._index.search(Search(users, rows, lists, population.listed, reach, spellings, self.tally))
-        self.tally[0] += len(users) * max(0, np.count_nonzero(population.eligible) - 1)
+        self.tally[0] += len(users) * (int(np.count_nonzero(population.eligible)) - 1)
 
     def _hand_out(self, users: Ints) -> Changes:
         lists, k = self.shortlists, self.k

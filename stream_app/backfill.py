@@ -1,0 +1,119 @@
+"""Writes straight to Redis, with no Kafka and no worker, for `load` and `rebuild`."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+
+from index_store.errors import GeokinError
+from index_store.linking import match
+from index_store.redis import progress
+from index_store.redis.apply import apply
+from index_store.redis.lease import Lease
+from index_store.redis.store import PAGE, Store, pages
+from index_store.redis.writes import Writes
+from index_store.rules import Rules
+from index_store.updates import Updates
+from stream_app.files import PostRows
+from stream_app.stages.memory import Memory
+from stream_app.stages.rank import Rank
+from stream_app.stages.shift import Shift
+from stream_app.stages.upkeep import keep_house
+from stream_app.transfer import Rows, posts_of, updates_of
+
+_POSTS_AT_ONCE = 1_000_000  # The more, the fewer times that each user is read and written.
+_EDGES_AT_ONCE = 20_000
+
+
+@contextmanager
+def alone(store: Store, rules: Rules) -> Iterator[Lease]:
+    """Own every shard, and keep workers waiting meanwhile."""
+    lease, shift = Lease(store, rules, "load", progress.ALL_SHARDS), Shift()
+    shift.start("upkeep", partial(keep_house, lease), pace=1)
+    try:
+        yield lease
+    finally:
+        shift.end()
+        lease.leave()
+
+
+def load(lease: Lease, batches: Iterable[Rows], max_age: float | None) -> None:
+    """Store these rows. Two threads take turns: Python prepares one write while Redis does another."""
+    with ThreadPoolExecutor(2) as pool:
+        under_way: deque[Future[None]] = deque()
+        for updates in _updates(batches):
+            under_way.append(pool.submit(apply, lease, updates, max_age=max_age))
+            if len(under_way) > 2:
+                under_way.popleft().result()
+        for write in under_way:
+            write.result()
+
+
+def _updates(batches: Iterable[Rows]) -> Iterator[Updates]:
+    gathered: list[PostRows] = []
+    for rows in batches:
+        if not isinstance(rows, PostRows):
+            yield from (
+                updates_of(rows, slice(at, at + _EDGES_AT_ONCE)) for at in range(0, len(rows), _EDGES_AT_ONCE)
+            )
+            continue
+        gathered.append(rows)
+        if sum(map(len, gathered)) >= _POSTS_AT_ONCE:
+            yield from map(Updates, posts_of(gathered).split(PAGE // 2))
+            gathered = []
+    if gathered:
+        yield from map(Updates, posts_of(gathered).split(PAGE // 2))
+
+
+def rank_all(lease: Lease, report: Callable[[float, float], None]) -> None:
+    """Bring every list up to date, and leave the announcing to the next worker."""
+    rules, shift, writes = lease.rules, Shift(), Writes()
+    for field, call in progress.announcements(rules.measures, "stored").items():
+        writes.call("HSETNX", lease.store.keys.due, field, call)
+    lease.commit(writes)
+    ranks = [Rank(lease, Memory(name, rules.min_posts), shift.check, quiet=True) for name in rules.measures]
+    for name, rank in zip(rules.measures, ranks, strict=True):
+        shift.start(f"rank-{name}", rank.step, pace=0.005)
+    try:
+        while not all(rank.is_current() for rank in ranks):
+            report(sum(rank.done for rank in ranks), sum(rank.total for rank in ranks))
+            if shift.error:
+                raise shift.error
+            time.sleep(0.02)
+    finally:
+        shift.end()
+
+
+def change_rules(store: Store, new: Rules) -> None:
+    """Store new rules, and mark every list as out of date. Cut short, it leaves the old rules whole."""
+    old, keys = store.rules(), store.keys
+    if new.max_posts != old.max_posts:
+        raise GeokinError(
+            f"GEOKIN_MAX_POSTS cannot change from {old.max_posts}: start again in another namespace"
+        )
+    with alone(store, old) as lease:
+        dropped, writes = [name for name in old.measures if name not in new.measures], Writes()
+        for name in old.measures:
+            for stage in (name, progress.links_stage(name)):
+                writes.set_fields(keys.positions, progress.fields(stage, lease.shards, 0))
+        for name in dropped:
+            writes.delete(keys.links(name), list(map(str, lease.shards)))
+            writes.call("HDEL", keys.due, *progress.fields(name, lease.shards, None))
+        lease.commit(writes)
+        for users in pages(store.users()):
+            writes = Writes()
+            for name in old.measures:
+                kept = 0 if name in dropped else new.k
+                writes.each(
+                    "ZREMRANGEBYRANK", keys.topk(name), users, [2] * len(users), [kept, -1] * len(users)
+                )
+            writes.delete(keys.matches, users if match.MEASURE in dropped else [])
+            lease.commit(writes)
+        writes = Writes()
+        writes.set_fields(keys.due, progress.announcements(new.measures, "stored"))
+        writes.call("HSET", keys.meta, "rules", msgspec.json.encode(new))
+        lease.commit(writes)

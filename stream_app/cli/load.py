@@ -1,0 +1,30 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from stream_app.cli.file_options import Files, file_options
+from stream_app.cli.options import RULES, settings_options
+from stream_app.cli.output import json_option, progress
+from stream_app.cli.reading import Reading
+
+if TYPE_CHECKING:
+    from stream_app.settings import Settings
+
+
+@click.command("load")
+@file_options
+@settings_options(*RULES, "max_age_days")
+@json_option
+def command(settings: "Settings", files: Files, as_json: bool) -> None:
+    """Backfill Redis from files, with no Kafka.
+
+    Returns when every live list is current. No worker may be running; the next one announces the result.
+    """
+    reading = Reading(files)
+    from stream_app import backfill
+
+    with backfill.alone(settings.store(), settings.rules()) as lease:
+        backfill.load(lease, reading.batches(), settings.max_age_seconds())
+        with progress("Ranking") as report:
+            backfill.rank_all(lease, report)
+    reading.summarise("loaded", as_json)

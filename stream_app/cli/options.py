@@ -1,0 +1,33 @@
+"""Settings as flags."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+SERVERS = ("redis_url", "kafka_bootstrap", "namespace")
+RULES = ("measures", "k", "min_posts", "max_posts")
+HOMES = ("homes_method", "homes_alpha", "homes_beta", "homes_sigma")
+
+
+def settings_options(*names: str) -> Callable[[Command], Command]:
+    """Give a command a `settings` parameter, with flags for the servers and for these other settings."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(*args: Any, config: str | None, **rest: Any) -> Any:
+            from stream_app.settings import Settings
+
+            flags = {name: rest.pop(f"setting_{name}") for name in SERVERS + names}
+            return command(*args, settings=Settings.load(flags, config), **rest)
+
+        wrapped: Command = click.option("--config", metavar="FILE", help="A TOML file of settings.")(run)
+        for name in reversed(SERVERS + names):
+            flag, about = f"--{name.replace('_', '-')}", f"Overrides GEOKIN_{name.upper()}."
+            wrapped = click.option(flag, f"setting_{name}", metavar="VALUE", help=about)(wrapped)
+        return wrapped
+
+    return decorate

@@ -1,0 +1,27 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from stream_app.cli.options import RULES, settings_options
+from stream_app.cli.output import progress
+
+if TYPE_CHECKING:
+    from stream_app.settings import Settings
+
+
+@click.command("rebuild")
+@settings_options(*RULES)
+def command(settings: "Settings") -> None:
+    """Work out every list again, for a new K, MIN_POSTS or measures.
+
+    No worker may be running. Lists stay readable meanwhile, and the next worker announces them.
+    """
+    from stream_app import backfill
+
+    store = settings.store()
+    backfill.change_rules(store, settings.rules())
+    with backfill.alone(store, settings.rules()) as lease, progress("Ranking") as report:
+        backfill.rank_all(lease, report)
+    click.echo(
+        f"rebuilt {','.join(settings.measures)} with K {settings.k} and MIN_POSTS {settings.min_posts}"
+    )

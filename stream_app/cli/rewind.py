@@ -1,0 +1,21 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from stream_app.cli.options import settings_options
+
+if TYPE_CHECKING:
+    from stream_app.settings import Settings
+
+
+@click.command("rewind")
+@settings_options()
+def command(settings: "Settings") -> None:
+    """Make workers read again from the oldest records in Kafka.
+
+    For when offsets have aged out or a topic was recreated. Events that were applied before change nothing.
+    No worker may be running.
+    """
+    from stream_app.worker.bookmarks import rewind
+
+    click.echo(f"rewound {rewind(settings)} partitions")
