@@ -34,7 +34,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     max_posts: Annotated[int, Meta(ge=1, le=10_000)] = 1000
     max_age_days: Annotated[float, Meta(gt=0, le=100_000)] | None = None
 
-    homes_interval: Seconds = 60
+    homes_interval: Seconds = 30
     homes_method: Method = _HOMES.method
     homes_alpha: float = _HOMES.alpha
     homes_beta: float = _HOMES.beta

@@ -35,17 +35,13 @@ def read_status(store: Store, broker: Broker | None) -> Status:
     edited = int(store.redis.hget(keys.meta, "edited") or 0)
     staleness = {name: progress.staleness(store, name) for name in measures}
     unlinked = any(progress.position(store, progress.links_stage(name)) < edited for name in measures)
-    due, leaving, outbox, users, (now, _), present = store.ask(
+    due, leaving, outbox, users = store.ask(
         ("EXISTS", keys.due),
         ("EXISTS", keys.leaving),
         ("HVALS", keys.outbox_bytes),
         ("ZCARD", keys.feed),
-        ("TIME",),
-        ("ZRANGE", keys.present, 0, -1, "WITHSCORES"),
     )
-    holders = zip(present[::2], present[1::2], strict=True)
-    workers = sum(name.startswith(b"worker") and float(until) > now * 1e6 for name, until in holders)
-    waiting = sum(map(int, outbox))
+    workers, waiting = progress.present(store, "worker"), sum(map(int, outbox))
     work = {
         "ingest": replaying or any((lag or {}).values()),
         "rank": any(staleness.values()),

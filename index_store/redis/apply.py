@@ -74,6 +74,11 @@ def _writes(lease: Lease, updates: Updates, oldest: int | None) -> Writes:
     hers = [keys.user, keys.cells, keys.home, keys.posts, keys.texts, keys.words, keys.visual, keys.deleted]
     for user in sorted(set(updates.forgotten) - gone):
         writes.step(
-            "forget", user, _marker(store, user), hers, [keys.declared, keys.unlisted], get_args(Relation)
+            "forget",
+            user,
+            _marker(store, user),
+            hers,
+            [keys.declared, keys.unlisted, keys.homes],
+            get_args(Relation),
         )
     return writes

@@ -14,6 +14,7 @@ class Keys:
         self.cells = p + "cells:"
         self.matches = p + "matches:"
         self.home = p + "home:"
+        self.homes = p + "homes"
 
         # What the events said.
         self.posts = p + "posts:"

@@ -48,3 +48,10 @@ def staleness(store: Store, stage: str, shards: Iterable[int] = ALL_SHARDS) -> f
         ("ZRANGE", store.keys.feed, after, "+inf", "BYSCORE", "LIMIT", 0, 1, "WITHSCORES"), ("TIME",)
     )
     return max(1e-6, seconds + (microseconds - float(oldest[1])) / 1e6) if oldest else 0.0
+
+
+def present(store: Store, role: str) -> int:
+    """How many writers of this role have been heard from lately."""
+    holders, (seconds, _) = store.ask(("ZRANGE", store.keys.present, 0, -1, "WITHSCORES"), ("TIME",))
+    pairs = zip(holders[::2], holders[1::2], strict=True)
+    return sum(name.decode().startswith(role) and float(until) > seconds * 1e6 for name, until in pairs)

@@ -1,11 +1,12 @@
 """Reads the results that docs/redis.md describes, with plain commands and no NumPy."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import msgspec
 
 from index_store.errors import GeokinError
-from index_store.redis.store import Store, pages
+from index_store.redis.store import PAGE, Store, pages
 from index_store.rules import SHARDS
 
 
@@ -35,6 +36,38 @@ def located_posts(store: Store, user: str) -> int:
     raise GeokinError(
         f"no user {user!r} has a located post: check the id, which starts with `<network>:` if she has one"
     )
+
+
+class Home(msgspec.Struct, frozen=True, gc=False):
+    """A city, never anything finer. `lat` and `lon` are the city's."""
+
+    city: str
+    region: str
+    country: str
+    lat: float
+    lon: float
+    confidence: float
+    source: Literal["declared", "posts", "inferred"]
+
+
+def home(store: Store, user: str) -> Home | None:
+    return _home(store.redis.hgetall(store.keys.home + user))
+
+
+def homes_of_many(store: Store, users: Iterable[str]) -> Iterator[Home | None]:
+    for page in pages(users):
+        yield from map(_home, store.ask(*(("HGETALL", store.keys.home + user) for user in page)))
+
+
+def all_homes(store: Store) -> Iterator[tuple[str, Home]]:
+    """In order of id."""
+    users = sorted({user.decode() for user, _ in store.redis.hscan_iter(store.keys.homes, count=PAGE)})
+    return ((user, found) for user, found in zip(users, homes_of_many(store, users), strict=True) if found)
+
+
+def _home(fields: dict[bytes, bytes]) -> Home | None:
+    text = {name.decode(): value.decode() for name, value in fields.items()}
+    return msgspec.convert(text, Home, strict=False) if text else None
 
 
 def links(store: Store, measure: str, shards: Iterable[int] = range(SHARDS)) -> Iterator[bytes]:

@@ -17,6 +17,8 @@ COMMANDS = [
     "status",
     "similar",
     "distance",
+    "home",
+    "propagate",
     "alerts",
     "export",
     "verify",

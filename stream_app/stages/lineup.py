@@ -5,6 +5,7 @@ from functools import partial
 from index_store.redis.lease import Lease
 from stream_app.publish import Publish
 from stream_app.settings import Settings
+from stream_app.stages.homes import Homes
 from stream_app.stages.memory import Memory
 from stream_app.stages.rank import Rank
 from stream_app.stages.relay import Relay
@@ -19,6 +20,7 @@ class Lineup:
         self._settings, self._publish = settings, publish
         self._memories: dict[str, Memory] = {}
         self._epoch: object = None
+        self._homes = Homes(settings)
 
     def start(self, shift: Shift, lease: Lease) -> None:
         shift.start("upkeep", partial(keep_house, lease), pace=0.5)
@@ -31,6 +33,8 @@ class Lineup:
                 self._memories[name] = Memory(name, lease.rules.min_posts)
             shift.start(f"rank-{name}", Rank(lease, self._memories[name], shift.check).step)
         shift.start("relay", Relay(lease, self._publish).step)
+        if 0 in lease.shards:
+            shift.start("homes", partial(self._homes.step, lease, shift), pace=0.25)
         if max_age := self._settings.max_age_seconds():
             expiry = Expiry(lease, max_age)
             shift.start("expiry", expiry.step, expiry.pace)

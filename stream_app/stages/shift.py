@@ -53,6 +53,10 @@ class Shift:
         finally:
             del self._stepping_since[name]
 
+    def still_working(self, name: str) -> None:
+        """Called within a step that is long by nature, so that it does not count as stuck."""
+        self._stepping_since[name] = time.monotonic()
+
     def check(self) -> None:
         """Called within a long step, to leave it if the shift has ended."""
         if self.over.is_set():
