@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from index_store.errors import GeokinError
 from index_store.homes.options import Options
+from stream_app.cli.evaluate_options import plots_option, writing
 from stream_app.cli.file_options import Files, file_options
 from stream_app.cli.output import json_option, print_json, print_table, progress
 
@@ -59,9 +58,7 @@ _ROWS = [
 @click.option(
     "--sigma", default=_USUAL.sigma, help="The paper's method: the smaller, the more proximity counts."
 )
-@click.option(
-    "--plots", type=click.Path(file_okay=False, path_type=Path), help="Draw figures into this folder."
-)
+@plots_option
 @json_option
 def command(
     files: Files,
@@ -78,9 +75,6 @@ def command(
     if not files:
         raise click.UsageError("give --follows or posts with text, and --homes or posts with locations")
     options = Options(alpha=alpha, beta=beta, sigma=sigma)
-    if plots:
-        with _writing(plots):
-            plots.mkdir(parents=True, exist_ok=True)
 
     from index_store.evaluate import homes
     from stream_app.evaluate.homes_evidence import read_evidence
@@ -116,7 +110,7 @@ def command(
         from index_store.evaluate.homes_curves import observe
         from stream_app.evaluate.homes_plots import draw
 
-        with _writing(plots):
+        with writing(plots):
             for path in draw(plots, observe(evidence), answers):
                 click.echo(f"wrote {path}", err=True)
 
@@ -128,11 +122,3 @@ def _print_scores(title: str, scores: Mapping[str, Scores]) -> None:
         rows.append([name, *("-" if value is None else form.format(value) for value in values)])
     click.echo()
     print_table([title, *scores], rows)
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise GeokinError(f"cannot write figures into {folder}: {error.strerror}") from error

@@ -139,8 +139,8 @@ def test_the_default_is_accurate_and_calibrated_on_brightkite(data):
     assert ours.within_161_km >= 0.65
     assert ours.city >= 0.5
     assert ours.calibration_error < 0.05
-    for rival in (homes.PAPER, homes.FIND_ME, homes.UDI):
-        assert scored(evidence, 0.2, rival, [0]).within_161_km < ours.within_161_km
+    ours, *rivals = (scored(evidence, 0.2, name, [0]) for name in homes.TABLES["Against the baselines"])
+    assert all(rival.within_161_km < ours.within_161_km and rival.city < ours.city for rival in rivals)
     assert scored(evidence, 0.9, homes.DEFAULT, [0]).within_161_km >= 0.47
 
 
@@ -150,4 +150,4 @@ def test_text_and_graph_together_beat_either_alone_on_geotext(data):
     assert ours.within_161_km >= 0.62
     assert ours.calibration_error < 0.05
     for alone in (homes.GRAPH_ONLY, homes.WORDS_ONLY):
-        assert scored(evidence, 0.2, alone, [0, 1]).within_161_km < ours.within_161_km
+        assert scored(evidence, 0.2, alone).within_161_km < ours.within_161_km
