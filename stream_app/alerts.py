@@ -1,6 +1,6 @@
 """The alerts that go out, as JSON. docs/alerts.md describes them."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -75,6 +75,7 @@ class HomeChanged(BaseAlert, kw_only=True, tag="home.changed"):
 
 
 Alert = TopkChanged | MatchRaised | MatchCleared | PrivacyExposed | PrivacyCleared | HomeChanged
+TYPES = {str(kind.__struct_config__.tag): kind for kind in get_args(Alert)}
 
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Alert).decode

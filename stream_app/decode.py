@@ -15,7 +15,20 @@ from index_store.homes.words import text_words, visual_words
 from index_store.updates import NOWHERE, Edge, Fact, Posts, Updates
 from index_store.window import ERASE
 from stream_app import limits
-from stream_app.events import Event, Follow, Forget, Home, Post, UserEvent, Watch, full_id, microseconds
+from stream_app.events import (
+    NAMELESS_DELETION,
+    Event,
+    Follow,
+    Forget,
+    Home,
+    Post,
+    UserEvent,
+    Watch,
+    check,
+    coordinates,
+    full_id,
+    microseconds,
+)
 
 # Every byte that cannot open an array or an object, in JSON or in MessagePack.
 _NOT_OPENERS = {
@@ -107,7 +120,7 @@ class Batch:
         if post.id is not None:
             name = full_id(post.id).encode()
         elif post.deleted:
-            raise ValueError("a deletion needs the post's `id`")
+            raise ValueError(NAMELESS_DELETION)
         elif post.time is None:  # always a new post, but the same one if the topic is read again
             name = struct.pack(">QHQ", 1 << 56 | record.offset, record.partition & 0xFFFF, time)[:-2]
         else:
@@ -115,7 +128,7 @@ class Batch:
         if post.deleted:
             self._posts.append((user, name, ERASE, math.nan, math.nan))
             return
-        self._posts.append((user, name, time, *_coordinates(post)))
+        self._posts.append((user, name, time, *coordinates(post)))
         if post.text or post.visual_words:
             self._words[len(self._posts) - 1] = words_of(post.text, post.visual_words)
 
@@ -124,37 +137,23 @@ class Batch:
         self._updates.follows.append(Edge(*pair, _time(follow, record), bool(follow.deleted)))
 
     def _user_event(self, event: UserEvent, record: Record) -> None:
-        user, time, deleted = full_id(event.user, event.network), _time(event, record), bool(event.deleted)
+        user, time, deleted = check(event), _time(event, record), bool(event.deleted)
         if isinstance(event, Forget):
-            if deleted:
-                raise ValueError("`forget` is permanent, and cannot be deleted")
             self._updates.forgotten.append(user)
         elif isinstance(event, Watch):
-            if (other := full_id(event.other)) == user:
-                raise ValueError("`other` must be another account")
-            self._updates.watches.append(Edge(user, other, time, deleted))
+            self._updates.watches.append(Edge(user, full_id(event.other), time, deleted))
         elif not isinstance(event, Home):
             self._updates.unlisted.append(Fact(user, time, deleted))
         elif deleted:
             self._updates.homes.append(Fact(user, time, True))
-        elif point := home_point(*_coordinates(event), event.city, event.region, event.country):
+        elif point := home_point(*coordinates(event), event.city, event.region, event.country):
             self._updates.homes.append(Fact(user, time, False, int(places.pack(*point))))
-        elif event.lat is None:
-            raise ValueError("a home needs `lat` and `lon`, or `city` and `country`")
 
 
 def _time(event: Event, record: Record) -> int:
     if event.time is None:
         return min(max(record.timestamp, 0) * 1000, limits.LATEST_TIME)
     return microseconds(event.time)
-
-
-def _coordinates(event: Post | Home) -> tuple[float, float]:
-    if event.lat is not None and event.lon is not None:
-        return event.lat, event.lon
-    if event.lat is None and event.lon is None:
-        return math.nan, math.nan
-    raise ValueError("half a coordinate: `lat` and `lon` must come together")
 
 
 def places_or_nowhere(lat: Floats, lon: Floats) -> Ints:

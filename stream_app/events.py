@@ -1,5 +1,6 @@
 """The events that come in, as JSON or MessagePack. docs/events.md describes them."""
 
+import math
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
@@ -76,6 +77,8 @@ class Forget(Event, kw_only=True, tag="forget"):
 
 UserEvent = Home | Watch | Unlisted | Forget
 
+NAMELESS_DELETION = "a deletion needs the post's `id`"
+
 
 def full_id(name: str | int, network: str | None = None) -> str:
     """An id as it is stored. Raises ValueError if it breaks the limits."""
@@ -98,3 +101,36 @@ def microseconds(time: Time) -> int:
             f"the time {time} is not between 1900 and 2200, as RFC 3339, seconds or milliseconds"
         )
     return round(since)
+
+
+def coordinates(event: Post | Home) -> tuple[float, float]:
+    """Latitude and longitude, NaN if it has none. Raises ValueError if it has only one."""
+    if event.lat is not None and event.lon is not None:
+        return event.lat, event.lon
+    if event.lat is None and event.lon is None:
+        return math.nan, math.nan
+    raise ValueError("half a coordinate: `lat` and `lon` must come together")
+
+
+def check(event: Post | Follow | UserEvent) -> str:
+    """The whole id of the event's user. Raises ValueError if it breaks a rule that its type cannot state."""
+    if event.time is not None:
+        microseconds(event.time)
+    if isinstance(event, Follow):
+        full_id(event.followee, event.network)
+        return full_id(event.follower, event.network)
+    user = full_id(event.user, event.network)
+    if isinstance(event, Post | Home) and not event.deleted:
+        coordinates(event)
+    match event:
+        case Post(id=None, deleted=True):
+            raise ValueError(NAMELESS_DELETION)
+        case Post(id=str() | int() as name):
+            full_id(name)
+        case Home(lat=None, deleted=None | False) if not (event.city and event.country):
+            raise ValueError("a home needs `lat` and `lon`, or `city` and `country`")
+        case Watch() if full_id(event.other) == user:
+            raise ValueError("`other` must be another account")
+        case Forget(deleted=True):
+            raise ValueError("`forget` is permanent, and cannot be deleted")
+    return user

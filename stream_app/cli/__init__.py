@@ -21,6 +21,7 @@ COMMANDS = [
     "propagate",
     "alerts",
     "export",
+    "forget",
     "verify",
     "check",
     "rebuild",

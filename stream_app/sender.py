@@ -1,0 +1,102 @@
+"""The client's producer: checks events as a worker would, and lets no failed send pass in silence."""
+
+import atexit
+from collections import deque
+from collections.abc import Iterable
+from contextlib import closing
+from threading import Lock
+from typing import Any, NamedTuple
+
+import msgspec
+from kafka import KafkaProducer
+from kafka.errors import KafkaError
+
+from index_store.errors import GeokinError, Unavailable
+from stream_app import limits
+from stream_app.events import Follow, Post, UserEvent, check
+from stream_app.settings import Settings
+from stream_app.topics import Broker, explain, explained
+
+TIMEOUTS = {"request_timeout_ms": 10_000, "delivery_timeout_ms": 30_000, "max_block_ms": 10_000}
+_MOST_WAITING = 10_000  # kafka-python's own buffer has no limit
+
+
+class Record(NamedTuple):
+    topic: str  # by its short name
+    key: bytes
+    value: bytes
+
+
+def record_of(event: Post | Follow | UserEvent) -> Record:
+    if not isinstance(event, Post | Follow | UserEvent):
+        raise GeokinError(
+            f"cannot send a {type(event).__name__}: expected a Post, Follow, Home, Watch, Unlisted or Forget"
+        )
+    try:
+        # A struct checks nothing when it is made, and JSON would turn NaN into null.
+        fields = msgspec.to_builtins(event, enc_hook=_plain)
+        user, value = check(msgspec.convert(fields, type(event))), msgspec.json.encode(fields)
+        if len(value) > limits.MAX_RECORD_BYTES:
+            raise ValueError(f"it takes {len(value)} bytes, past {limits.MAX_RECORD_BYTES}")
+    except (ValueError, TypeError, msgspec.ValidationError) as error:
+        raise GeokinError(f"cannot send this {type(event).__name__}: {error}") from None
+    topic = "posts" if isinstance(event, Post) else "follows" if isinstance(event, Follow) else "users"
+    return Record(topic, user.encode(), value)
+
+
+def _plain(value: Any) -> object:
+    """NumPy's numbers and arrays, as Python's."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"no field takes a {type(value).__name__}")
+    return value.tolist()
+
+
+class Sender:
+    def __init__(self, settings: Settings) -> None:
+        """Creates the topics if no worker has."""
+        with closing(Broker(settings)) as broker:
+            broker.ensure_topics()
+        with explained(settings):
+            self._producer = KafkaProducer(
+                **settings.kafka_options(),
+                **TIMEOUTS,
+                linger_ms=5,
+                batch_size=128 << 10,
+                allow_auto_create_topics=False,
+                metrics_enabled=False,
+            )
+        self._settings, self._lock = settings, Lock()
+        self._waiting: deque[Any] = deque()
+        atexit.register(self.close)  # runs before kafka-python's own, which drops what is buffered
+
+    def send(self, records: Iterable[Record]) -> None:
+        with self._lock, explained(self._settings):
+            for topic, key, value in records:
+                self._waiting.append(self._producer.send(self._settings.topic(topic), value, key))
+                self._settle(_MOST_WAITING)
+
+    def flush(self) -> None:
+        with self._lock:
+            self._settle(0)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        try:
+            self.flush()
+        finally:
+            self._producer.close(timeout=1)
+
+    def _settle(self, most: int) -> None:
+        """Wait until at most so many are unanswered. After a failure, wait for all and report them as one."""
+        failures: list[KafkaError] = []
+        waiting = self._waiting
+        while waiting and (failures or len(waiting) > most or waiting[0].is_done):
+            try:
+                waiting[0].get()
+            except KafkaError as error:
+                failures.append(error)
+            waiting.popleft()
+        if failures:
+            cause = explain(self._settings, failures[0])
+            message = f"Kafka did not acknowledge {len(failures):,} of the events sent: {cause}"
+            raise Unavailable("kafka", message) if isinstance(cause, Unavailable) else GeokinError(message)
