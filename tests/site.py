@@ -164,11 +164,12 @@ class Site:
             return state
         return {key: _canonical(key, value) for key, value in state.items() if key not in BOOKKEEPING}
 
-    def close(self):
+    def close(self, quiet=False):
         for worker in self.workers:
             worker.kill()
             worker.wait()
-            print(f"--- {worker.log_path.name}\n{worker.log}")
+            if not quiet:
+                print(f"--- {worker.log_path.name}\n{worker.log}")
         if self._producer:
             self._producer.close(timeout=0)
         self.redis.close()
