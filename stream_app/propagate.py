@@ -76,7 +76,7 @@ def _described(summary: Summary) -> tuple[str, Home]:
 
 
 def _write(lease: Lease, users: list[str], found: dict[str, Summary], stored: dict[str, str]) -> int:
-    """Returns how many of them changed city. Whoever was forgotten since the evidence was read is left out."""
+    """Returns how many changed city. Whoever was forgotten since the evidence was read is left out."""
     keys, fields = lease.store.keys, Home.__struct_fields__
     while True:
         clock, gone = forgotten_among(lease.store, users)

@@ -37,13 +37,13 @@ def forgotten_among(store: Store, users: Iterable[str]) -> tuple[int, set[str]]:
     clock, forgot = store.redis.hmget(store.keys.meta, "clock", "forgot")
     gone: set[str] = set()
     for page in pages(set(users)) if forgot else ():
-        marked = store.redis.smismember(store.keys.forgotten, [_marker(store, user) for user in page])
+        marked = store.redis.smismember(store.keys.forgotten, [_marker(user) for user in page])
         gone.update(user for user, is_marked in zip(page, marked, strict=True) if is_marked)
     return int(clock or 0), gone
 
 
-def _marker(store: Store, user: str) -> bytes:
-    return sha256(f"{store.namespace}:{user}".encode()).digest()[:16]
+def _marker(user: str) -> bytes:
+    return sha256(user.encode()).digest()[:16]
 
 
 def _named_in(updates: Updates) -> Iterable[str]:
@@ -76,7 +76,7 @@ def _writes(lease: Lease, updates: Updates, oldest: int | None) -> Writes:
         writes.step(
             "forget",
             user,
-            _marker(store, user),
+            _marker(user),
             hers,
             [keys.declared, keys.unlisted, keys.homes],
             get_args(Relation),

@@ -1,3 +1,4 @@
+from contextlib import closing, nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -24,8 +25,9 @@ def command(settings: "Settings", wait: bool, timeout: float | None, no_kafka: b
     from stream_app.status import read_status, wait_until_drained
     from stream_app.topics import Broker
 
-    store, broker = settings.store(), None if no_kafka else Broker(settings)
-    status = wait_until_drained(store, broker, timeout) if wait else read_status(store, broker)
+    with nullcontext() if no_kafka else closing(Broker(settings)) as broker:
+        store = settings.store()
+        status = wait_until_drained(store, broker, timeout) if wait else read_status(store, broker)
     if as_json:
         return print_json(status)
     lines = {"workers": status.workers, "users": f"{status.users:,}"}

@@ -1,0 +1,81 @@
+from collections import Counter
+
+import pytest
+
+from index_store.errors import GeokinError
+from stream_app.generate import generate
+from tests.site import until
+from tests.stream.people import crowd, write_csv
+
+
+def test_a_load_is_announced_once_by_the_next_worker_and_refused_beside_it(site, tmp_path):
+    posts = write_csv(tmp_path / "posts.csv", crowd())
+    assert site.run("load", posts) == "loaded 360 posts\n"
+    assert site.json("verify") == {"checked": 60, "wrong": []}
+    assert site.json("status", "--no-kafka")["pending"] == ["announce"]
+    worker = site.worker()
+    site.drain()
+    assert site.heard() == site.members()
+    assert set(Counter((alert["measure"], alert["user"]) for alert in site.alerts("topk")).values()) == {1}
+    with pytest.raises(GeokinError, match="a worker is running"):
+        site.run("load", posts)
+    worker.stop()
+    site.run("load", posts)
+
+
+def test_rebuild_changes_the_rules_and_leaves_what_a_fresh_load_would(sites, tmp_path):
+    posts, new = (
+        write_csv(tmp_path / "posts.csv", crowd()[5:]),
+        {"k": 3, "min_posts": 8, "measures": "qtd,mnd"},
+    )
+    changed, fresh = sites(), sites(**new)
+    changed.run("load", posts)
+    with pytest.raises(GeokinError, match=r"GEOKIN_K is 3 but the store has 10.*geokin rebuild"):
+        changed.run("load", posts, **new)
+    with pytest.raises(GeokinError, match="MAX_POSTS cannot change"):
+        changed.run("rebuild", max_posts=50)
+    for rules in (new, new | {"k": 20, "min_posts": 2}, new):
+        changed.run("rebuild", **rules)
+        assert changed.json("verify")["wrong"] == []
+    fresh.run("load", posts)
+    assert changed.state("[^o]*") == fresh.state("[^o]*")
+
+
+def test_verify_notices_a_wrong_list(site, tmp_path):
+    site.run("load", write_csv(tmp_path / "posts.csv", crowd()))
+    site.redis.zpopmin(site.prefix + "topk:mnd:user3")
+    with pytest.raises(GeokinError, match="1 lists are wrong"):
+        site.run("verify")
+    site.run("rebuild")
+    assert site.run("verify") == "60 of 60 lists are exact\n"
+
+
+def test_similar_and_distance_agree_for_live_and_other_measures(site, tmp_path):
+    site.run("load", write_csv(tmp_path / "posts.csv", crowd(12, network="x") + crowd(12, network="y")))
+    for measure in ("overlap", "mnd", "emd"):
+        nearest = site.json("similar", "x:user1", "--measure", measure, "-k", 15)
+        assert nearest[0] == {"user": "y:user1", "distance": 0}
+        assert nearest[:10] == site.json("similar", "x:user1", "--measure", measure)
+        assert site.json("distance", nearest[5]["user"], "x:user1", "--measure", measure) == {
+            "distance": nearest[5]["distance"]
+        }
+        in_x = [found for found in nearest if found["user"].startswith("x:")]
+        assert site.json("similar", "x:user1", "--measure", measure, "--in", "x", "-k", len(in_x)) == in_x
+    assert site.json("distance", "x:user1", "x:user2", "--measure", "mnd", "--explain")["explanation"]
+    with pytest.raises(GeokinError, match="no user 'user1'"):
+        site.run("similar", "user1")
+
+
+def test_after_sigkill_in_mid_stream_the_state_is_that_of_an_undisturbed_run(sites, tmp_path):
+    generate(1500, 40, seed=1).write_csv(tmp_path)
+    killed, calm = sites(), sites()
+    killed.run("send", tmp_path / "posts.csv")
+    worker = killed.worker()
+    until(lambda: killed.redis.hexists(killed.prefix + "positions", "mnd:0"))
+    worker.kill()
+    assert killed.json("status")["pending"]
+    killed.worker()
+    calm.run("load", tmp_path / "posts.csv")
+    killed.drain()
+    assert killed.state("[^h]*") == calm.state("[^h]*")
+    assert killed.heard() == killed.members()
