@@ -2,6 +2,7 @@
 
 import math
 import time
+import timeit
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -110,9 +111,9 @@ def experiment(
 def _result(name: str, searcher: Searcher, k: int, queries: int) -> Result:
     """User 2i + 1 looks for user 2i. One neighbour more than k is fetched, to see a tie across the edge."""
     searcher.nearest(0, 1)  # compiles or loads the kernels, off the clock
-    start = time.thread_time()
-    lists = [searcher.nearest(2 * i + 1, k + 1) for i in range(queries)]
-    ms = (time.thread_time() - start) * 1000 / queries
+    lists: list[list[Neighbour]] = []
+    searches = (searcher.nearest(2 * i + 1, k + 1) for i in range(queries))
+    ms = timeit.timeit(lambda: lists.extend(searches), timer=time.thread_time, number=1) * 1000 / queries
     hits = sum(_is_hit(found, str(2 * i), k) for i, found in enumerate(lists))
     return Result(name, queries, hits / queries, wilson(hits, queries), ms)
 

@@ -19,7 +19,7 @@ def _transport(a: Profile, b: Profile) -> Matching:
     check_size("emd", "places", len(a.places), len(b.places))
     left_a, left_b = (a.counts * b.posts).astype(float), (b.counts * a.posts).astype(float)
     i, j, flow = _stay(a.places, b.places, left_a, left_b)
-    rows, columns = left_a.nonzero()[0], left_b.nonzero()[0]
+    rows, columns = _moving(a.places, left_a), _moving(b.places, left_b)
     if len(rows):
         km = table_km(a.vectors[rows], b.vectors[columns])
         plan = ot.emd(
@@ -42,6 +42,13 @@ def _stay(a: Ints, b: Ints, left_a: Floats, left_b: Floats) -> tuple[Ints, Ints,
         left_a[i[p]] -= flow[p]
         left_b[j[p]] -= flow[p]
     return i, j, flow
+
+
+@kernel
+def _moving(places: Ints, left: Floats) -> Ints:
+    """The places with mass left, in order of a hash: the simplex is slower from south to north."""
+    moving = np.flatnonzero(left)
+    return moving[np.argsort(places[moving] * 0x1E3779B97F4A7C15)]
 
 
 MEASURE = solved_by(_transport, matching_bounds)

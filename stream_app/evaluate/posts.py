@@ -22,16 +22,18 @@ def posts_by_user(
         times = np.where(rows.deleted, window.ERASE, rows.time)
         places = pack(np.nan_to_num(rows.lat), np.nan_to_num(rows.lon))
         ids = np.array([name.encode() for name in rows.id], np.bytes_)
-        if (wanted := rows.deleted | ~np.isnan(rows.lat)).any():
-            parts.append([column[wanted] for column in (owners, times, places, ids)])
+        wanted = rows.deleted | ~np.isnan(rows.lat)
+        parts.append([column[wanted] for column in (owners, times, places, ids)])
         progress(rows.done, 1)
     if not parts:
-        raise GeokinError("the test needs posts with locations, and none were given")
+        raise GeokinError("the test needs posts: give one or more files of them")
     owners, times, places, ids = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(times == window.ERASE, kind="stable")  # a deletion must find its post
     empty, oldest = window.Windows.parse([None] * len(numbers)), window.ERASE + 1
     merged = window.merge(empty, owners[order], times[order], places[order], ids[order], most, oldest)
     kept = window.contents(merged.windows)
+    if not len(kept.values):
+        raise GeokinError("the test needs posts with a location, and these files have none")
     ends = np.cumsum(kept.sizes)[:-1]
     posts = map(Posts, np.split(kept.values, ends), np.split(kept.times, ends))
     return dict(zip(numbers, posts, strict=True))

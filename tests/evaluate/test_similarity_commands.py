@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from index_store import measures
+from index_store.errors import GeokinError
 from index_store.places import pack
 from stream_app.cli import geokin
 from stream_app.cli.file_options import Files
@@ -82,3 +83,13 @@ def test_files_are_read_as_a_worker_would_keep_them(tmp_path):
     kept = posts_by_user(files.posts(), 3, lambda *_: None)["ann"]
     assert sorted(kept.places) == pack([20, 40], [5, 5]).tolist()
     assert standing_follows(files.follows()) == {("ann", "cy")}
+
+
+@pytest.mark.parametrize("command", ["similarity", "matches"])
+def test_files_with_too_little_in_them_are_refused_with_the_cause(command, tmp_path):
+    with pytest.raises(GeokinError, match="give one or more files"):
+        evaluate(command)
+    for row, message in (("ann,0,0", "posts with a location"), ("ann,40.7,-74", "needs two users")):
+        (tmp_path / "posts.csv").write_text(f"user,lat,lon\n{row}\n")
+        with pytest.raises(GeokinError, match=message):
+            evaluate(command, tmp_path / "posts.csv")
