@@ -7,6 +7,7 @@ with local_servers() as servers, Site(servers, measures="overlap") as site:
     print(worker.cpu_seconds(), worker.memory(), site.redis_memory())
 """
 
+import importlib.util
 import os
 import secrets
 import socket
@@ -28,7 +29,7 @@ import psutil
 import redis
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
-from stream_app.generate import World
+from stream_app.generate import World, generate
 from stream_app.local import Servers, servers
 from stream_app.local.process import Child
 from stream_app.settings import Settings
@@ -38,6 +39,7 @@ from stream_app.topics import Broker, Partition
 ROOT = Path(__file__).parents[1]
 GEOKIN = ("-m", "stream_app")
 TICK = 0.02  # seconds between a paced producer's requests
+NO_HOMES = {"homes_interval": 86_400}  # settings under which a worker predicts them only at its start
 
 _REQUEST_RECORDS = 4000  # at most, so that no batch passes the broker's megabyte
 
@@ -60,6 +62,11 @@ class Options:
 
 class Skipped(Exception):
     """A benchmark cannot run here, for this reason."""
+
+
+def require(*modules: str) -> None:
+    if missing := [name for name in modules if not importlib.util.find_spec(name)]:
+        raise Skipped(f"it needs {' and '.join(missing)}: pip install -e '.[bench]'")
 
 
 def check(holds: object, problem: str) -> None:
@@ -129,6 +136,16 @@ class Process(Child):
         self.until(lambda: text in self.log.read_text())
         return self
 
+    def settle(self) -> None:
+        """Wait until it is all but idle."""
+
+        def idle() -> bool:
+            before = self.cpu_seconds()
+            time.sleep(0.3)
+            return self.cpu_seconds() - before < 0.035
+
+        self.until(idle)
+
     def cpu_seconds(self) -> float:
         return cpu_seconds(self.process.pid)
 
@@ -186,6 +203,11 @@ class Site:
     def worker(self, **settings: object) -> Process:
         """Returns once it has its partitions. `drain` then waits until it has caught up."""
         return self.start(*GEOKIN, "worker", **settings).wait_for("working on")
+
+    def warm_up(self) -> None:
+        """Load a few users, so that no later run pays for compiling the kernels."""
+        generate(200).write_csv(self.folder / "warm-up")
+        self.run("load", self.folder / "warm-up" / "posts.csv")
 
     def drain(self, patience: float = 900) -> None:
         """Until all that was produced is applied, ranked and published."""
@@ -248,7 +270,7 @@ class Offer:
                 if self._rate:
                     time.sleep(max(0, start + number * self._step / self._rate - time.monotonic()))
                 wire.sendall(request)
-            until(lambda: self._site.produced(self._topic) >= self._before + self._count, 60, 0.05)
+            until(lambda: self._site.produced(self._topic) >= self._before + self._count, 60)
 
 
 def _request(topic: str, partitions: int, records: Sequence[Record]) -> bytes:

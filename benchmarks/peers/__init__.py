@@ -1,0 +1,1 @@
+"""What one would build instead of geokin. Nothing here imports it."""
