@@ -58,7 +58,8 @@ FORMATS = {
 
 # The peak is read from /proc, as getrusage would report that of the process that started this one.
 _REPORT = """
-print(rows, [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")][0])
+import time
+print(rows, time.process_time(), [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")][0])
 """
 _OURS = """
 import sys
@@ -72,6 +73,8 @@ frame = pd.{}
 frame["time"] = pd.to_datetime(frame["time"], utc=True, format={!r})
 rows = len(frame)
 """
+# pandas needs over a gigabyte for each million lines of JSON.
+_PANDAS_JSON_ROWS = 2_000_000
 _RIVALS = {
     "csv": _PANDAS.format("read_csv(sys.argv[1], dtype={'user': str})", "ISO8601"),
     "csv, European": _PANDAS.format(
@@ -87,6 +90,7 @@ class Figure(NamedTuple):
     rows: int
     file_mb: float
     seconds: float
+    cpu_seconds: float
     peak_mb: float
 
 
@@ -98,9 +102,9 @@ def measure(sizes: Sequence[int] = SIZES, formats: Sequence[str] = tuple(FORMATS
             with tempfile.TemporaryDirectory() as folder:
                 path = write(Path(folder) / "posts", name, rows)
                 for reader, code in (("geokin", _OURS), ("pandas", rivals.get(name))):
-                    if code:
-                        seconds, peak = _run(code, path, rows, piped="standard input" in name)
-                        yield Figure(name, reader, rows, path.stat().st_size / 1e6, seconds, peak)
+                    if code and not (reader == "pandas" and name == "jsonl" and rows > _PANDAS_JSON_ROWS):
+                        costs = _run(code, path, rows, piped="standard input" in name)
+                        yield Figure(name, reader, rows, path.stat().st_size / 1e6, *costs)
 
 
 def write(path: Path, name: str, rows: int) -> Path:
@@ -152,18 +156,18 @@ def _spelled(columns: dict[str, pa.Array], key: str) -> pa.Array:
     return columns[key]
 
 
-def _run(code: str, path: Path, rows: int, piped: bool) -> tuple[float, float]:
-    """The seconds and peak megabytes of a process that must read all the rows."""
+def _run(code: str, path: Path, rows: int, piped: bool) -> tuple[float, float, float]:
+    """The seconds, CPU seconds and peak megabytes of a process that must read all the rows."""
     start = time.perf_counter()
     with path.open("rb") as file:
         output = subprocess.check_output(
             [sys.executable, "-c", code + _REPORT, "-" if piped else path], stdin=file
         )
     seconds = time.perf_counter() - start
-    read, peak_kib = map(int, output.split())
+    read, cpu_seconds, peak_kib = map(float, output.split())
     if read != rows:
-        raise RuntimeError(f"read {read:,} of {rows:,} rows")
-    return seconds, peak_kib * 1024 / 1e6
+        raise RuntimeError(f"read {read:,.0f} of {rows:,} rows")
+    return seconds, cpu_seconds, peak_kib * 1024 / 1e6
 
 
 @click.command(help=__doc__)
@@ -176,7 +180,14 @@ def main(sizes: Sequence[int], formats: Sequence[str], as_json: bool) -> None:
         print_json([figure._asdict() for figure in figures])
     else:
         rows = [
-            (*each[:2], f"{each.rows:,}", f"{each.file_mb:.1f}", f"{each.seconds:.2f}", f"{each.peak_mb:.0f}")
+            (
+                *each[:2],
+                f"{each.rows:,}",
+                f"{each.file_mb:.1f}",
+                f"{each.seconds:.2f}",
+                f"{each.cpu_seconds:.2f}",
+                f"{each.peak_mb:.0f}",
+            )
             for each in figures
         ]
         print_table(Figure._fields, rows)
