@@ -59,7 +59,8 @@ FORMATS = {
 # The peak is read from /proc, as getrusage would report that of the process that started this one.
 _REPORT = """
 import time
-print(rows, time.process_time(), [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")][0])
+peak = next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(rows, time.process_time(), peak)
 """
 _OURS = """
 import sys
