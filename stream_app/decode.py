@@ -29,6 +29,8 @@ from stream_app.events import (
     full_id,
     microseconds,
 )
+from stream_app.mapping import Mapping
+from stream_app.settings import Settings
 
 # Every byte that cannot open an array or an object, in JSON or in MessagePack.
 _NOT_OPENERS = {
@@ -52,7 +54,12 @@ class Decoder:
     """Decodes and validates one kind of event. Raises ValueError, with the reason."""
 
     def __init__(self, kind: Any) -> None:
-        self._decode = {packed: module.Decoder(kind).decode for packed, module in _FORMATS.items()}
+        """Of a mapped topic, whose format we do not set, a number may also come as text."""
+        kind, self._convert = kind.compile() if isinstance(kind, Mapping) else (kind, None)
+        self._decode = {
+            packed: module.Decoder(kind, strict=not self._convert).decode
+            for packed, module in _FORMATS.items()
+        }
 
     def __call__(self, value: bytes, headers: Sequence[tuple[str, bytes]]) -> Any:
         packed = bool(headers) and any(
@@ -60,7 +67,8 @@ class Decoder:
         )
         if len(value) > limits.MAX_NESTING:
             _check_size(value, packed)
-        return self._decode[packed](value)
+        event = self._decode[packed](value)
+        return self._convert(event) if self._convert else event
 
 
 def _check_size(value: bytes, packed: bool) -> None:
@@ -94,11 +102,12 @@ class Batch:
         self._words: dict[int, tuple[bytes, bytes]] = {}
 
     def add(self, kind: str, decoder: Callable[[bytes, Any], Any], records: Iterable[Record]) -> None:
-        """Take records of `posts`, `follows` or `users`."""
+        """Take records of `posts`, `follows`, `users` or `homes`."""
         adders: dict[str, Callable[[Any, Record], None]] = {
             "posts": self._post,
             "follows": self._follow,
             "users": self._user_event,
+            "homes": self._user_event,
         }
         add = adders[kind]
         for record in records:
@@ -182,3 +191,10 @@ def home_point(
 
 
 DECODERS = {"posts": Decoder(Post), "follows": Decoder(Follow), "users": Decoder(UserEvent)}
+
+
+def decoders(settings: Settings) -> dict[str, tuple[str, Decoder]]:
+    """For each topic that a worker reads, the first two arguments of `Batch.add`."""
+    return {settings.topic(kind): (kind, decoder) for kind, decoder in DECODERS.items()} | {
+        topic: (mapping.kind, Decoder(mapping)) for topic, mapping in settings.mappings().items()
+    }

@@ -1,6 +1,7 @@
 """Settings: from flags, then `GEOKIN_*` variables, then a TOML file, then these defaults."""
 
 import os
+import re
 import ssl
 import tomllib
 from collections.abc import Mapping
@@ -14,11 +15,13 @@ from index_store.errors import GeokinError
 from index_store.homes.options import Method, Options
 from index_store.redis.store import Store
 from index_store.rules import Rules
+from stream_app import mapping
 
 _SECRETS = {"redis_url", "kafka_password", "http_token"}
 _HOMES = Options()
 
 Seconds = Annotated[float, Meta(gt=0)]
+TopicName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}\Z")]
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -40,6 +43,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     homes_beta: float = _HOMES.beta
     homes_sigma: float = _HOMES.sigma
 
+    posts_topic: TopicName | None = None
+    posts_fields: str | None = None
+    follows_topic: TopicName | None = None
+    follows_fields: str | None = None
+    homes_topic: TopicName | None = None
+    homes_fields: str | None = None
+
     partitions: Annotated[int, Meta(ge=1)] = 16
     session_timeout: Seconds = 10
     kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
@@ -53,6 +63,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     http_host: str = "127.0.0.1"
     http_port: Annotated[int, Meta(ge=0, le=65535)] = 6066
     http_token: str | None = None
+    http_names: str | None = None
+    http_tiles: Annotated[str, Meta(pattern=r"^https?://(\{s\}\.)?[A-Za-z0-9.:-]+/.*\{z\}")] | None = None
+    http_tiles_credit: str | None = None
     log_format: Literal["text", "json"] = "text"
 
     def __post_init__(self) -> None:
@@ -63,6 +76,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         if "SASL" in self.kafka_security_protocol and not (self.kafka_username and self.kafka_password):
             raise ValueError("SASL needs GEOKIN_KAFKA_USERNAME and GEOKIN_KAFKA_PASSWORD")
         self.homes_options()
+        self.mappings()
 
     def __repr__(self) -> str:
         shown = msgspec.structs.asdict(self) | dict.fromkeys(_SECRETS, "***")
@@ -83,6 +97,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         values |= {name: value for name, value in flags.items() if value is not None}
         if isinstance(measures := values.get("measures"), str):
             values["measures"] = [name.strip() for name in measures.split(",")]
+        for name in (f"{kind}_fields" for kind in mapping.KINDS):
+            if isinstance(table := values.get(name), dict):
+                values[name] = ",".join(f"{field}={path}" for field, path in table.items())
         try:
             return msgspec.convert(values, Settings, strict=False)
         except msgspec.ValidationError as error:
@@ -112,6 +129,30 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     def topic(self, name: str) -> str:
         """The full name of `posts`, `alerts.topk` and the like."""
         return f"{self.namespace}.{name}"
+
+    def mappings(self) -> dict[str, mapping.Mapping]:
+        """By name, the existing topics that workers read besides geokin's own. Nothing writes to them."""
+        found = {}
+        for kind in mapping.KINDS:
+            topic, fields = getattr(self, f"{kind}_topic"), getattr(self, f"{kind}_fields")
+            name = f"GEOKIN_{kind.upper()}"
+            if fields and not topic:
+                raise ValueError(f"{name}_FIELDS needs {name}_TOPIC")
+            if not topic:
+                continue
+            if topic in found:
+                raise ValueError(
+                    f"{name}_TOPIC: {topic} is mapped twice, and a topic holds one kind of event"
+                )
+            if re.fullmatch(rf"{self.namespace}\.(posts|follows|users|dead-letters|alerts\..*)", topic):
+                raise ValueError(
+                    f"{name}_TOPIC: geokin writes to {topic}, so choose another GEOKIN_NAMESPACE"
+                )
+            try:
+                found[topic] = mapping.Mapping.parse(kind, fields or "")
+            except ValueError as error:
+                raise ValueError(f"{name}_FIELDS: {error}") from None
+        return found
 
     def kafka_options(self) -> dict[str, Any]:
         """How to connect, in the words that kafka-python and aiokafka share."""

@@ -50,6 +50,11 @@ def staleness(store: Store, stage: str, shards: Iterable[int] = ALL_SHARDS) -> f
     return max(1e-6, seconds + (microseconds - float(oldest[1])) / 1e6) if oldest else 0.0
 
 
+def inputs(store: Store) -> list[str]:
+    """The topics that the latest worker reads, for commands that were not given its settings."""
+    return str((store.redis.hget(store.keys.meta, "inputs") or b"").decode()).split()
+
+
 def present(store: Store, role: str) -> int:
     """How many writers of this role have been heard from lately."""
     holders, (seconds, _) = store.ask(("ZRANGE", store.keys.present, 0, -1, "WITHSCORES"), ("TIME",))
