@@ -5,10 +5,10 @@ import os
 import sys
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -17,12 +17,13 @@ import msgspec
 import numpy as np
 
 from index_store.errors import GeokinError
+from index_store.redis import results
 from index_store.redis.lease import Lease
 from index_store.redis.progress import ALL_SHARDS
-from index_store.redis.store import Store
 from stream_app import alerts
 from stream_app.alerts import Alert
 from stream_app.backfill import load
+from stream_app.client import Client
 from stream_app.files import FollowRows, HomeRows, PostRows
 from stream_app.generate import World, generate
 from stream_app.local import servers
@@ -34,16 +35,18 @@ from stream_app.settings import Settings
 from stream_app.stages.lineup import Lineup
 from stream_app.stages.shift import Shift
 from stream_app.status import read_status
-from stream_app.topics import Broker
+from stream_app.topics import Broker, partitions_of
 from stream_app.transfer import Rows, records_of
+from stream_app.web.server import Server
 
 USERS, POSTS_PER_USER, CITY_SIZE = 1200, 50, 300
 HISTORY = 0.7  # The share of generated posts that is sent at once. The rest trickle in.
-POSTS_PER_SECOND = 4
+POSTS_PER_SECOND = 3
 
 # What the environment may still decide: how results are worked out and shown, never where they go.
 _HONOURED = ("measures", "k", "min_posts", "max_posts", "http_tiles", "http_tiles_credit")
 _GEOKIN = [sys.executable, "-m", "stream_app"]
+_SILENCE_SECONDS = 10
 
 
 def drop_outside_settings() -> list[str]:
@@ -58,12 +61,14 @@ class Ticker:
 
     def __init__(self) -> None:
         self.counts = Counter[str]()
+        self.heard_at = 0.0
         self._newest: dict[str, Alert] = {}
         self._lock = threading.Lock()
 
     def hear(self, alert: Alert) -> None:
         with self._lock:
             self.counts[alert.type] += 1
+            self.heard_at = time.monotonic()
             self._newest[alert.type] = alert
 
     def take(self) -> Alert | None:
@@ -71,111 +76,154 @@ class Ticker:
             return self._newest.pop(next(iter(self._newest))) if self._newest else None
 
 
-@dataclass
-class Demo:
-    settings: Settings
-    store: Store
-    broker: Broker | None
-    shift: Shift
-    write: Callable[[Iterable[Rows]], None]
-    checks: list[Callable[[], None]]
+class Demo(ABC):
+    """The system at work. What it starts ends with `stack`. Call `drop_outside_settings` first."""
+
+    broker: Broker | None = None
+
+    def __init__(self, stack: ExitStack, folder: Path, http_port: int | None) -> None:
+        self._servers = stack.enter_context(servers(folder, kafka=False))
+        flags = {
+            "redis_url": self._servers.redis.url,
+            "http_port": free_port() if http_port is None else http_port,
+            "homes_interval": 3,
+            "partitions": 2,
+        }
+        self.settings, self.ticker, self._shift = Settings.load(flags), Ticker(), Shift()
+        self.store = stack.enter_context(closing(self.settings.store()))
+        self._start(stack, folder)
+        stack.callback(self._shift.end, 3)
+
+    @abstractmethod
+    def _start(self, stack: ExitStack, folder: Path) -> None:
+        """Set the stages going, with their alerts bound for the ticker."""
+
+    @abstractmethod
+    def _write(self, batches: Iterable[Rows]) -> None: ...
 
     def feed(self, batches: Iterable[Rows]) -> threading.Event:
         """Send these in the background. The result is set once they are all sent."""
-        sent = threading.Event()
+        sent, over = threading.Event(), self._shift.over
 
         def step() -> None:
-            self.write(takewhile(lambda _: not self.shift.over.is_set(), batches))
+            try:
+                self._write(takewhile(lambda _: not over.is_set(), batches))
+            except Exception as error:  # A shift would try again, without the batch that failed.
+                return self._shift.fail(error)
             sent.set()
-            self.shift.over.wait()
+            over.wait()
 
-        self.shift.start(f"feed-{id(sent)}", step)
+        self._shift.start(f"feed-{id(sent)}", step)
         return sent
 
     def check(self) -> None:
         """Raise if a server, the worker or a thread has failed."""
-        for check in self.checks:
-            check()
-        if self.shift.error:
-            raise self.shift.error
+        self._servers.check()
+        if self._shift.error:
+            raise self._shift.error
 
     def is_drained(self) -> bool:
-        """Whether all that was sent is in the lists and the homes, and every alert is published."""
+        """Whether all that was sent is in the lists and the homes, and every alert is out."""
         marks = partial(self.store.redis.hmget, self.store.keys.meta, "format", "edited", "homes-at")
         begun, edited, homes_at = before = marks()
         if not begun or edited != homes_at:
             return False
         return not read_status(self.store, self.broker).pending and marks() == before
 
-
-@contextmanager
-def running(folder: Path, kafka: bool, http_port: int | None, ticker: Ticker) -> Iterator[Demo]:
-    """Servers and stages, until the block ends. Call `drop_outside_settings` first."""
-    with ExitStack() as stack:
-        local = stack.enter_context(servers(folder, kafka=False))
-        flags = {
-            "redis_url": local.redis.url,
-            "http_port": free_port() if http_port is None else http_port,
-            "homes_interval": 3,
-            "partitions": 2,
-        }
-        settings, shift = Settings.load(flags), Shift()
-        store = stack.enter_context(closing(settings.store()))
-        demo = Demo(settings, store, None, shift, lambda _: None, [local.check])
-        if kafka:
-            _start_on_kafka(stack, demo, folder, ticker)
-        else:
-            _start_on_redis(stack, demo, ticker)
-        stack.callback(shift.end, 3)
-        yield demo
+    def example(self) -> tuple[str, str] | None:
+        """A user who posted lately and her nearest, with ids that can be pasted as a command's arguments."""
+        store = self.store
+        users = [name.decode() for name in store.redis.zrevrange(store.keys.feed, 0, 200)]
+        lists = results.neighbours_of_many(store, store.keys.topk(self.settings.measures[0]), users)
+        found = [
+            (hers[0].distance, user, hers[0].user) for user, hers in zip(users, lists, strict=True) if hers
+        ]
+        for _, user, other in sorted(found):
+            if all(name.isprintable() and name[0] != "-" for name in (user, other)):
+                return user, other
+        return None
 
 
-def _start_on_kafka(stack: ExitStack, demo: Demo, folder: Path, ticker: Ticker) -> None:
-    for chatty in ("aiokafka", "kafka"):
-        logging.getLogger(chatty).setLevel(logging.CRITICAL + 1)
-    kafka = LocalKafka(folder / "kafka")
-    demo.settings = settings = msgspec.structs.replace(demo.settings, kafka_bootstrap=kafka.bootstrap)
-    stack.callback(kafka.kill)  # A clean stop takes seconds, to save what is about to be deleted.
-    kafka.start()
-    demo.broker = stack.enter_context(closing(Broker(settings)))
-    demo.broker.ensure_topics()
-    log = folder / "worker.log"
-    worker = Child([*_GEOKIN, "worker"], log, settings.environment())
-    stack.callback(worker.end, 5)
+class OnRedis(Demo):
+    """The stages run in this process, and hand their alerts straight over."""
 
-    def check_worker() -> None:
-        if worker.process.poll() is not None:
-            raise GeokinError(f"the worker ended: {cause(log)}")
+    def _start(self, stack: ExitStack, folder: Path) -> None:
+        self._lease = Lease(self.store, self.settings.rules(), "worker", ALL_SHARDS)
+        self._http = stack.enter_context(closing(Server(self.settings, self, kafka=False)))
+        Lineup(self.settings, self._publish).start(self._shift, self._lease)
 
-    def listen() -> None:
-        from kafka import KafkaConsumer
-
-        topics = [settings.topic(f"alerts.{name}") for name in alerts.TOPICS]
-        with closing(
-            KafkaConsumer(*topics, **settings.kafka_options(), auto_offset_reset="earliest")
-        ) as each:
-            while not demo.shift.over.is_set():
-                for records in each.poll(200).values():
-                    for record in records:
-                        ticker.hear(alerts.decode(record.value))
-
-    demo.shift.start("listen", listen)
-    demo.checks += [kafka.check, check_worker]
-    demo.write = lambda batches: send(settings, map(records_of, batches))
-
-
-def _start_on_redis(stack: ExitStack, demo: Demo, ticker: Ticker) -> None:
-    def publish(records: Sequence[Outgoing]) -> None:
-        for record in records:
-            ticker.hear(alerts.decode(record[2]))
-
-    def write(batches: Iterable[Rows]) -> None:
+    def _write(self, batches: Iterable[Rows]) -> None:
         for rows in batches:
-            load(lease, [rows], max_age=None)
+            load(self._lease, [rows], max_age=None)
 
-    lease = Lease(demo.store, demo.settings.rules(), "worker", ALL_SHARDS)
-    Lineup(demo.settings, publish).start(demo.shift, lease)
-    demo.write = write
+    def _publish(self, records: Sequence[Outgoing]) -> None:
+        self._http.hear(records)
+        for _, _, value, _ in records:
+            self.ticker.hear(alerts.decode(value))
+
+    def is_alive(self) -> bool:
+        return not self._shift.over.is_set()
+
+    is_ready = is_alive
+
+
+class OnKafka(Demo):
+    """A real worker is a process of its own, and this one is its producer and its subscriber."""
+
+    broker: Broker
+    _drained_at: float | None = None
+
+    def _start(self, stack: ExitStack, folder: Path) -> None:
+        for chatty in ("aiokafka", "kafka"):
+            logging.getLogger(chatty).setLevel(logging.CRITICAL + 1)
+        compiling = self._compile(folder)
+        stack.callback(compiling.end)
+        self._kafka = LocalKafka(folder / "kafka")
+        stack.callback(self._kafka.kill)  # A clean stop takes seconds, to save what is about to be deleted.
+        self._kafka.start()
+        self.settings = msgspec.structs.replace(self.settings, kafka_bootstrap=self._kafka.bootstrap)
+        self.broker = stack.enter_context(closing(Broker(self.settings)))
+        self.broker.ensure_topics()
+        self._log = folder / "worker.log"
+        self._worker = Child([*_GEOKIN, "worker"], self._log, self.settings.environment())
+        stack.callback(self._worker.end, 5)
+        compiling.process.wait()
+        self._shift.start("listen", self._listen)
+
+    def _compile(self, folder: Path) -> Child:
+        """A tiny `load` into another database, which fills the kernels' cache while Kafka starts."""
+        generate(30).write_csv(folder / "tiny")
+        aside = msgspec.structs.replace(
+            self.settings, redis_url=self.settings.redis_url.removesuffix("0") + "1"
+        )
+        return Child([*_GEOKIN, "load", "tiny/posts.csv"], folder / "compile.log", aside.environment())
+
+    def _write(self, batches: Iterable[Rows]) -> None:
+        send(self.settings, map(records_of, batches))
+
+    def _listen(self) -> None:
+        with Client(self.settings) as client, client.alerts(from_start=True, timeout=0) as subscription:
+            while not self._shift.over.is_set():
+                for alert in subscription:
+                    self._shift.check()
+                    self.ticker.hear(alert)
+
+    def check(self) -> None:
+        self._kafka.check()
+        if (code := self._worker.process.poll()) is not None:
+            why = f"was killed by signal {-code}" if code < 0 else f"exited: {cause(self._log)}"
+            raise GeokinError(f"the worker {why}")
+        super().check()
+
+    def is_drained(self) -> bool:
+        """And heard. The ticker gets no repeats, so after one its count would never reach Kafka's."""
+        if not self._drained_at and not super().is_drained():
+            return False
+        self._drained_at = self._drained_at or time.monotonic()
+        topics = self.broker.describe(self.settings.topic(f"alerts.{name}") for name in alerts.TOPICS)
+        published = sum(self.broker.ends(partitions_of(topics)).values())
+        idle = time.monotonic() - max(self._drained_at, self.ticker.heard_at)
+        return self.ticker.counts.total() >= published or idle > _SILENCE_SECONDS
 
 
 def generated() -> tuple[list[Rows], Iterator[Rows]]:
