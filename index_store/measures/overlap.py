@@ -17,11 +17,11 @@ from index_store.search.postings import (
     Directory,
     Postings,
     cell_key,
+    look_up,
     run_end,
-    slot_of,
 )
 from index_store.search.shortlists import TICKS, Search, own_horizon, report, to_ticks
-from index_store.search.trees import tree_of, trees_of
+from index_store.search.trees import by_region, tree_of, trees_of
 
 LEVELS = np.array([10, 12, 14, 16, 18, 20])
 
@@ -111,33 +111,27 @@ def _search(
     sums: Floats,
 ) -> None:
     """Add up each user's terms from the postings of the query's cells. `sums` is all zero in between."""
-    codes, postings, reach = trees.values, by_cell.values, search.reach
-    for query, user in enumerate(search.users):
-        first, end = trees.start[user], trees.start[user] + trees.size[user]
-        for level in LEVELS:
-            at = first
-            while at < end:
-                row = directory.rows[slot_of(directory.keys, cell_key(codes[at], level))]
-                count = run_end(codes, at, end, level) - at
-                root, start = roots[count], by_cell.start[row]
-                for p in range(start, start + by_cell.size[row]):
-                    posting = postings[np.uint64(p)]
-                    sums[posting >> COUNT_BITS & _ANY_USER] += _shared(root, roots[posting & COUNT_MASK])
-                at += count
-        # Whoever shares any cell shares a coarsest one.
-        at, scale, horizon, compared = first, scales[user], own_horizon(search, query), 0
-        sums[user] = 0
-        while at < end:
-            row = directory.rows[slot_of(directory.keys, cell_key(codes[at], LEVELS[0]))]
-            for p in range(by_cell.start[row], by_cell.start[row] + by_cell.size[row]):
-                other = postings[np.uint64(p)] >> COUNT_BITS & _ANY_USER
+    postings, reach, cells = by_cell.values, search.reach, np.empty((len(roots) * len(LEVELS), 3), np.int64)
+    for query in by_region(trees, search.users):
+        user = search.users[query]
+        tree = trees.values[trees.start[user] : trees.start[user] + trees.size[user]]
+        count = look_up(tree, LEVELS, directory, by_cell, cells)
+        for c in range(count):
+            root = roots[cells[c, 2]]
+            for posting in postings[cells[c, 0] : cells[c, 1]]:
+                sums[posting >> COUNT_BITS & _ANY_USER] += _shared(root, roots[posting & COUNT_MASK])
+        # Whoever shares any cell shares a coarsest one, and those come first.
+        scale, horizon, sums[user], compared, c, posts = scales[user], own_horizon(search, query), 0, 0, 0, 0
+        while posts < len(tree):
+            for posting in postings[cells[c, 0] : cells[c, 1]]:
+                other = posting >> COUNT_BITS & _ANY_USER
                 shared, sums[other] = sums[other], 0
                 apart = _distance(shared, scale, scales[other])
                 compared += shared > 0
                 if (apart * TICKS <= max(horizon, reach[other]) + 1) & (shared > 0):
                     report(search, query, other, to_ticks(apart))
                     horizon = own_horizon(search, query)
-            at = run_end(codes, at, end, LEVELS[0])
+            c, posts = c + 1, posts + cells[c, 2]
         search.tally[1] += compared
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from index_store import cells, sphere, window
 from index_store.arrays import Bools, Ints
+from index_store.places import degrees, pack
 from index_store.redis.keys import Keys
 from index_store.redis.store import Store
 from index_store.redis.writes import Writes
@@ -120,10 +121,10 @@ def _write_users(
     # Summed as integers, so that the centre does not depend on the order of the rows.
     points = (sphere.vectors(after.values) * 2.0**48).astype(np.int64)
     sums = np.add.reduceat(points, (np.cumsum(after.sizes) - after.sizes)[located])[changed[located]]
-    lat, lon = np.round(sphere.surface_degrees(sums.astype(np.float64)), 7).tolist()
+    lat, lon = degrees(pack(*sphere.surface_degrees(sums.astype(np.float64))))
     users = np.flatnonzero(changed & located)
     args: list[object] = []
-    for size, north, east in zip(after.sizes[users].tolist(), lat, lon, strict=True):
+    for size, north, east in zip(after.sizes[users].tolist(), lat.tolist(), lon.tolist(), strict=True):
         args += ("posts", size, "lat", repr(north), "lon", repr(east))
     writes.each("HSET", keys.user, names[users].tolist(), [6] * len(users), args)
     writes.delete(keys.user, names[changed & ~located].tolist())

@@ -46,6 +46,27 @@ def slot_of(keys: Ints, key: int) -> int:
     return slot
 
 
+@inline
+def look_up(tree: Ints, levels: Ints, directory: Directory, by_cell: Rows, cells: Ints) -> int:
+    """Fill a row for each of a tree's cells: where its postings start and end, and the tree's posts in it.
+
+    Each pass is a loop of its own, so that the processor waits for many cache misses at once.
+    """
+    count = 0
+    for level in levels:
+        at = 0
+        while at < len(tree):
+            end = run_end(tree, at, len(tree), level)
+            cells[count, 0], cells[count, 2] = cell_key(tree[at], level), end - at
+            count, at = count + 1, end
+    for c in range(count):
+        cells[c, 0] = directory.rows[slot_of(directory.keys, cells[c, 0])]
+    for c in range(count):
+        row = cells[c, 0]
+        cells[c, 0], cells[c, 1] = by_cell.start[row], by_cell.start[row] + by_cell.size[row]
+    return count
+
+
 class Postings:
     def __init__(self, levels: Ints) -> None:
         self._levels = levels
