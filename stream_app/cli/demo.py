@@ -105,7 +105,9 @@ def _summarise(demo: "Demo") -> None:
     counts = ", ".join(f"{count:,} {kind}" for kind, count in demo.ticker.counts.most_common())
     click.echo(f"Alerts: {counts or 'none'}")
     if "topk.changed" not in demo.ticker.counts:
-        click.echo(f"No lists: a user needs {demo.settings.min_posts} located posts (GEOKIN_MIN_POSTS).")
+        click.echo(
+            f"No lists: they take two users of {demo.settings.min_posts} located posts (GEOKIN_MIN_POSTS)."
+        )
 
 
 def _invite(demo: "Demo", dropped: list[str]) -> None:

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -42,11 +43,11 @@ class Api:
 
     def routes(self) -> dict[str, Route]:
         about_users: list[Route] = [self.users, self.user, self.places, self.tree, self.explain]
-        others: list[Route] = [self.status, self.alerts, self.towns, self.tiles]
+        others: list[Route] = [self.status, self.alerts, self.towns, self.lights, self.tiles]
         return {f"/api/{route.__name__}": route for route in about_users + others}
 
     def users(self, query: shapes.PrefixQuery) -> shapes.Suggestions:
-        """A few ids that start with a prefix, or without one the users who posted last.
+        """A few ids that start with a prefix, or without one the busiest of those who posted last.
 
         It looks at about 10,000 ids at most, and always at the prefix itself.
         """
@@ -67,6 +68,8 @@ class Api:
         users = [
             shapes.Suggestion(name, int(posts)) for name, posts in counts if posts and name not in hidden
         ]
+        if not prefix:
+            users.sort(key=lambda each: -each.posts)
         whole = not cursor and len(names) == len(found)
         return shapes.Suggestions(users[:SUGGESTIONS], whole and len(users) <= SUGGESTIONS)
 
@@ -101,14 +104,13 @@ class Api:
 
     def explain(self, query: shapes.PairQuery) -> shapes.Explanation:
         """Why two users are as near as they are."""
-        live = self._store.rules().measures
-        if (name := query.measure or live[0]) not in live:
-            raise Refusal(400, f"the live measures are {', '.join(live)}: `geokin distance` has the others")
+        rules = self._store.rules()
         if hidden_among(self._store, [query.other]):
             raise _unknown(query.other)
-        measure, a, b = measures.named(name), self._profile(query.user), self._profile(query.other)
+        a, b = self._profile(query.user), self._profile(query.other)
         try:
-            distance = queries.distance(a, b, name)
+            name = rules.live(query.measure)  # The others can take seconds, on a worker's cores.
+            measure, distance = measures.named(name), queries.distance(a, b, name)
         except GeokinError as error:
             raise Refusal(400, str(error)) from None
         parts = measure.explain(a, b) if measure.explain else []
@@ -137,6 +139,10 @@ class Api:
         )
         return list(islice(inside, TOWNS))
 
+    def lights(self, query: shapes.Query) -> list[tuple[float, float]]:
+        """The latitude and longitude of every town, to a tenth of a degree. They outline the continents."""
+        return _lights()
+
     def tiles(self, query: shapes.Query) -> shapes.Tiles | None:
         """Where the page gets street tiles, if anywhere."""
         url = self._settings.http_tiles
@@ -157,6 +163,11 @@ class Api:
             finally:
                 self._asking_kafka.release()
         return read_status(self._store, None)
+
+
+@cache
+def _lights() -> list[tuple[float, float]]:
+    return list({(round(town.latitude, 1), round(town.longitude, 1)) for town in atlas().towns})
 
 
 def _unknown(user: str) -> Refusal:

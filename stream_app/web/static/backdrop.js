@@ -1,4 +1,4 @@
-// What gives orientation under the data: street tiles if they are set, else a graticule and towns' names.
+// What gives orientation under the data: street tiles if they are set, else a graticule and the towns.
 
 import { byId, el, get } from "./common.js";
 
@@ -22,6 +22,24 @@ export async function addBackdrop(map) {
   };
   map.on("moveend", redraw);
   redraw();
+  lightsOf(await get("lights")).addTo(map);
+}
+
+/** A dot for every town, as the world looks by night. */
+function lightsOf(towns) {
+  const points = towns.map((town) => L.CRS.EPSG3857.latLngToPoint(L.latLng(town), 0));
+  const layer = L.gridLayer({ pane: "backdrop", maxZoom: 7.5 });
+  layer.createTile = ({ x, y, z }) => {
+    const tile = el("canvas", { width: 512, height: 512 }); // twice as fine as it is shown
+    const [pen, scale, size] = [tile.getContext("2d"), 2 ** (z + 1), 1 + z / 2];
+    pen.fillStyle = "#5876b0aa";
+    for (const point of points) {
+      const [left, top] = [point.x * scale - x * 512, point.y * scale - y * 512];
+      if (left > -size && left < 512 && top > -size && top < 512) pen.fillRect(left, top, size, size);
+    }
+    return tile;
+  };
+  return layer;
 }
 
 function label(group, at, kind, text) {

@@ -5,12 +5,13 @@ import { byId, cellDegrees, count, el, name } from "./common.js";
 
 const MAIN_SHARE = 0.85; // of her posts, those nearest to her busiest area, are in the first view
 const MAIN_METRES = 40_000;
-const FINE_LEVEL = 14; // Coarser cells of an explanation would cover the whole view.
+const FINE_LEVEL = 16; // Coarser cells of an explanation would cover the whole view.
 
 const map = L.map("map", { attributionControl: false, zoomControl: false, minZoom: 1, maxZoom: 19, zoomSnap: 0.25 });
-map.setView([25, 0], 1.5);
+const showWorld = () => map.fitBounds([[-50, -130], [65, 160]], { animate: false });
+showWorld();
 L.control.zoom({ position: "bottomright" }).addTo(map);
-L.control.scale({ imperial: false }).addTo(map);
+L.control.scale({ imperial: false, maxWidth: 140 }).addTo(map);
 addBackdrop(map);
 
 const [tree, marks] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
@@ -26,7 +27,7 @@ byId("show-tree").onchange = (event) => (event.target.checked ? tree.addTo(map) 
 const at = ({ lat, lon }) => L.latLng(lat, lon + 360 * Math.round((anchor.lon - lon) / 360));
 
 function fit(places) {
-  if (places.length) map.fitBounds(places.map(at), { padding: [50, 50], maxZoom: 16, animate: false });
+  if (places.length) map.fitBounds(places.map(at), { padding: [50, 50], maxZoom: 15, animate: false });
 }
 
 /** Her centre of mass will not do for this: a traveller's lies where she has never been. */
@@ -43,10 +44,11 @@ function busiest(places) {
   return { lat: total(area, (p) => p.lat) / size(area), lon: total(area, (p) => p.lon) / size(area) };
 }
 
-/** Show where most of her posts are, or else her home. */
+/** Show where most of her posts are, or else her home, or else the world. */
 export function frame() {
   if (!shown.places.length) {
     if (shown.user?.home) map.setView(at(shown.user.home), 9, { animate: false });
+    else showWorld();
     return;
   }
   const metres = (place) => at(place).distanceTo(at(anchor));
@@ -55,17 +57,20 @@ export function frame() {
   fit(near.filter((place) => (left -= place.posts) + place.posts > 0));
 }
 
-/** `scene` has `user`, `places` and `leaves`, and for a comparison `other`, `theirs` and `why`. */
+/** `scene` has `user`, `places`, `leaves` and `crowd`, and for a comparison `other`, `theirs` and `why`. */
 export function draw(scene) {
-  scene = { places: [], leaves: [], theirs: [], ...scene };
+  scene = { places: [], leaves: [], crowd: [], theirs: [], ...scene };
   if (JSON.stringify(scene) === JSON.stringify(shown)) return;
   shown = scene;
-  const { user, places, leaves, other, theirs, why } = scene;
+  const { user, places, leaves, crowd, other, theirs, why } = scene;
   anchor = places.length ? busiest(places) : (user?.home ?? anchor);
   tree.clearLayers();
   marks.clearLayers();
   byId("tools").hidden = !places.length;
   drawTree(leaves);
+  // One path of lines with no length, whose round ends are dots: thousands of markers would be slow.
+  const dots = crowd.map((place) => [at(place), at(place)]);
+  L.polyline(dots, { className: "crowd", interactive: false, smoothFactor: 0 }).addTo(marks);
   if (why) drawReasons(why);
   drawPlaces(user?.user, places, "hers", 0);
   drawPlaces(other, theirs, "theirs", 2);
@@ -111,6 +116,6 @@ function drawPlaces(user, places, className, extra) {
 }
 
 function pin(point, kind, title) {
-  const icon = L.divIcon({ className: `key ${kind}`, iconSize: [20, 20] });
+  const icon = L.divIcon({ className: `key ${kind}`, iconSize: [18, 18], iconAnchor: [9, kind === "home" ? 27 : 9] });
   L.marker(at(point), { icon, keyboard: false }).bindTooltip(el("span", {}, title)).addTo(marks);
 }

@@ -3,7 +3,7 @@
 import { bar, cellHeight, count, distance, el, length, linkTo, name, percent, userLink } from "./common.js";
 
 const MEASURES = {
-  overlap: "How little of their posting falls in the same cells: 0 is all of it shared, 1 is none.",
+  overlap: "0 if they post in just the same cells of the map, 1 if they share none.",
   mnd: "The mean distance between their posts, when the nearest are paired first.",
   qtd: "How much their quad-trees differ, with wide cells weighing more.",
 };
@@ -95,11 +95,12 @@ function breakdown({ measure, pairs, cells, distance: whole }) {
   return ["The difference comes from:", levels.map((level) => [label(level), part(level) / whole])];
 }
 
-export function legend({ user, places, other, why }) {
+export function legend({ user, places, crowd, other, why }) {
   const key = (kind, text) => el("span", {}, el(`i.key.${kind}`, {}), text);
   return [
     places.length > 0 && key("hers", name(user.user)),
     why && key("theirs", name(other)),
+    crowd.length > 0 && key("crowd", "other near users"),
     why && (why.pairs.length ? key("legs", "paired posts") : key("shared", "shared cell")),
     user.centre && key("centre", "centre of mass"),
     user.home && key("home", "home city"),
