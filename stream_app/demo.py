@@ -86,7 +86,7 @@ class Demo(ABC):
         flags = {
             "redis_url": self._servers.redis.url,
             "http_port": free_port() if http_port is None else http_port,
-            "homes_interval": 3,
+            "homes_interval": 5,
             "partitions": 2,
         }
         self.settings, self.ticker, self._shift = Settings.load(flags), Ticker(), Shift()

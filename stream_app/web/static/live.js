@@ -4,6 +4,7 @@ import { byId, count, el, fill, get, percent, repeat, userLink } from "./common.
 
 const TOPICS = { "": "all", topk: "lists", match: "matches", privacy: "privacy", home: "homes" };
 const NAMED = 2; // of those who entered or left a list
+const MIXED = 4; // of each topic under "all", so that the rare ones are in view
 let topic = "";
 
 function some(users, verb, link) {
@@ -30,19 +31,28 @@ function news(alert) {
   }
 }
 
+const topicOf = (alert) => alert.type.split(".")[0];
+
+function chosen(alerts) {
+  if (topic) return alerts.filter((alert) => topicOf(alert) === topic);
+  const seen = {};
+  return alerts.filter((alert) => (seen[topicOf(alert)] = (seen[topicOf(alert)] ?? 0) + 1) <= MIXED);
+}
+
 function card(alert) {
   const time = el("time", { datetime: alert.time }, new Date(alert.time).toLocaleTimeString("en-GB"));
-  return el(`article.${alert.type.split(".")[0]}`, { "data-id": alert.id },
+  return el(`article.${topicOf(alert)}`, { "data-id": alert.id },
     el("div.heading", {}, el("span.type", {}, alert.type), time), userLink(alert.user), ...news(alert));
 }
 
 /** Under the pointer or the focus, no new alert pushes in. Those that must go still do. */
 async function showAlerts() {
   const feed = byId("alerts");
-  let alerts = (await get("alerts").catch(() => [])).filter((alert) => alert.type.startsWith(topic));
+  const all = await get("alerts").catch(() => []);
+  let alerts = chosen(all);
   if (feed.matches(":hover, :focus-within")) {
     const shown = new Set([...feed.children].map((each) => each.dataset.id));
-    const held = alerts.filter((alert) => shown.has(alert.id));
+    const held = all.filter((alert) => shown.has(alert.id));
     alerts = held.length ? held : alerts;
   }
   fill(feed, alerts.map(card), !alerts.length && el("p.note", {}, "None yet. They appear here as this worker publishes them."));
@@ -70,6 +80,7 @@ for (const [prefix, title] of Object.entries(TOPICS)) {
   const button = el("button", { type: "button", "aria-pressed": prefix === topic }, title);
   button.onclick = () => {
     topic = prefix;
+    fill(byId("alerts"));
     for (const each of byId("topics").children) each.ariaPressed = each === button;
     showAlerts();
   };
