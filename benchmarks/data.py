@@ -17,13 +17,15 @@ K, MIN_POSTS, MAX_POSTS = 10, 5, 1000
 POSTS_PER_USER = 20
 
 
+def public_folder(options: Options, name: str) -> Path:
+    if not (options.data and (options.data / name).is_dir()):
+        raise Skipped(f"it needs the public data set {name}: give the folder that holds it with --data")
+    return options.data / name
+
+
 def public_places(options: Options, name: str) -> dict[str, np.ndarray]:
     """The places of each user's latest posts."""
-    if not options.data:
-        raise Skipped("it needs the public data sets: give their folder with --data")
-    path = options.data / name / "posts.csv.gz"
-    if not path.exists():
-        raise Skipped(f"there is no {path}")
+    path = public_folder(options, name) / "posts.csv.gz"
     posts = posts_by_user(Files((str(path),)).posts(), MAX_POSTS, lambda done, total: None)
     return {user: places for user, (places, _) in posts.items()}
 

@@ -171,7 +171,10 @@ class Site:
         } | settings
         self.settings = Settings.load(self._values)
         self.store, self.broker = self.settings.store(), Broker(self.settings)
-        self.keys, self.redis = self.store.keys, redis.Redis.from_url(servers.redis.url, protocol=2)
+        self.keys, self.redis = (
+            self.store.keys,
+            redis.Redis.from_url(servers.redis.url, protocol=2, socket_timeout=600),
+        )
         self._processes: list[Process] = []
 
     def __enter__(self) -> Self:
@@ -204,11 +207,6 @@ class Site:
         """Returns once it has its partitions. `drain` then waits until it has caught up."""
         return self.start(*GEOKIN, "worker", **settings).wait_for("working on")
 
-    def warm_up(self) -> None:
-        """Load a few users, so that no later run pays for compiling the kernels."""
-        generate(200).write_csv(self.folder / "warm-up")
-        self.run("load", self.folder / "warm-up" / "posts.csv")
-
     def drain(self, patience: float = 900) -> None:
         """Until all that was produced is applied, ranked and published."""
         wait_until_drained(self.store, self.broker, patience)
@@ -233,6 +231,13 @@ class Site:
     def offer(self, records: Sequence[Record], rate: float | None = None, topic: str = "posts") -> "Offer":
         self.broker.ensure_topics()
         return Offer(self, topic, records, rate)
+
+
+def warm_up(servers: Servers) -> None:
+    """Load a few users, so that no later run pays for compiling the kernels."""
+    with Site(servers) as site:
+        generate(200).write_csv(site.folder / "warm-up")
+        site.run("load", site.folder / "warm-up" / "posts.csv")
 
 
 def encode(world: World, posts: slice = slice(None)) -> list[Record]:

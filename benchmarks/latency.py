@@ -41,6 +41,8 @@ def _of_measure(servers, measure: str, quick: bool) -> list[dict]:
     with Site(servers, measures=measure) as site:
         site.run("load", crowd.write(site.folder))
         trials = Trials(site, site.worker(), crowd)
+        trials.holds(goal // 10, 1)  # loads the kernels that the start did not need
+        trials.rows.clear()
         if quick:
             trials.holds(goal // 5, 2)
         else:
@@ -131,6 +133,6 @@ def tables(rows: list[dict]):
 
 def targets(rows: list[dict]):
     for measure, goal in GOALS.items():
-        long = [row for row in rows if row["measure"] == measure and row["seconds"] == LONG]
+        long = [row for row in rows if row["measure"] == measure and row["seconds"] != SHORT]
         steady = max((row["posts a second"] for row in long if row["p99, ms"] <= WITHIN_MS), default=0)
         yield Target(f"99% of `{measure}` alerts within a second", steady, goal, "posts a second")

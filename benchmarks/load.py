@@ -10,7 +10,7 @@ import time
 
 from benchmarks import answers
 from benchmarks.data import Crowd
-from benchmarks.harness import Options, Site, Spread, local_servers, require, seconds
+from benchmarks.harness import Options, Site, Spread, local_servers, require, seconds, warm_up
 from benchmarks.report import FASTER, Target, ratio, table
 
 GOAL = 2
@@ -20,9 +20,8 @@ def run(options: Options) -> list[dict]:
     require("pandas")
     crowd, ours, peer, computing = Crowd(3000 if options.quick else 50_000), [], [], []
     with local_servers(kafka=False) as servers:
-        with Site(servers, measures="overlap") as site:
-            path = crowd.write(site.folder)
-            site.warm_up()
+        warm_up(servers)
+        path = crowd.write(servers.redis.folder.parent)
         for turn in range(options.runs):
             with Site(servers, measures="overlap") as site:
                 ours.append(seconds(lambda: site.run("load", path)))

@@ -5,22 +5,26 @@ figures, and `tables(figures)` and `targets(figures)` present them.
 """
 
 import importlib
+import inspect
 import os
 import platform
 import re
 from datetime import date
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import msgspec
 import psutil
 
+from benchmarks.adapters import ADAPTED
 from benchmarks.harness import ROOT
 from benchmarks.report import FASTER, Table, Target
 
-NAMES = ("queries", "ingest", "stream", "load", "latency")
+NAMES = (
+    *("queries", "refresh", "reads", "ingest", "stream", "load", "latency", "scale", "interfaces", "formats"),
+    *ADAPTED,
+)
 RESULTS = ROOT / "benchmarks" / "results"
 PAGE = ROOT / "docs" / "benchmarks.md"
 PLOT = "benchmarks.png"
@@ -43,8 +47,8 @@ average, with a heavy tail. The `gowalla` sets (Cho, Myers and Leskovec, KDD 201
 FOLDER holds each as `NAME/posts.csv.gz`, and without it the benchmarks that need them are skipped."""
 
 
-def benchmark(name: str) -> ModuleType:
-    return importlib.import_module(f"benchmarks.{name}")
+def benchmark(name: str) -> Any:
+    return ADAPTED.get(name) or importlib.import_module(f"benchmarks.{name}")
 
 
 class Result(msgspec.Struct):
@@ -59,9 +63,9 @@ class Result(msgspec.Struct):
         plain = msgspec.json.decode(msgspec.json.encode(figures))
         return cls(name, date.today(), _machine(), round(seconds), plain)
 
-    def save(self) -> None:
-        RESULTS.mkdir(exist_ok=True)
-        (RESULTS / f"{self.name}.json").write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+    def save(self, folder: Path = RESULTS) -> None:
+        folder.mkdir(exist_ok=True)
+        (folder / f"{self.name}.json").write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
 
     def targets(self) -> list[Target]:
         return list(benchmark(self.name).targets(self.figures))
@@ -70,10 +74,11 @@ class Result(msgspec.Struct):
         return "\n\n".join(table.markdown() for table in benchmark(self.name).tables(self.figures))
 
     def summary(self) -> str:
-        return f"{self.tables()}\n\n{_verdicts(self.targets())}\n\n{self.name} took {self.seconds} s\n"
+        parts = self.tables(), _verdicts(self.targets()), f"{self.name} took {self.seconds} s\n"
+        return "\n\n".join(filter(None, parts))
 
     def section(self) -> str:
-        title, _, method = benchmark(self.name).__doc__.strip().partition("\n\n")
+        title, _, method = inspect.getdoc(benchmark(self.name)).partition("\n\n")
         rerun = f"`python -m benchmarks {self.name}` took {self.seconds:,} s on {self.day}."
         return f"## {title}\n\n{method}\n\n{self.tables()}\n\n{rerun}"
 
@@ -92,7 +97,8 @@ def write(folder: Path = RESULTS, page: Path = PAGE) -> None:
         parts.append(f"The machine{' for ' + ', '.join(names) if len(machines) > 1 else ''}: {machine}.")
     if missing := [name for name, path in paths.items() if not path.exists()]:
         parts.append(f"Not measured: {', '.join(missing)}.")
-    parts += ["## Targets", _verdicts(targets)]
+    if targets:
+        parts += ["## Targets", _verdicts(targets)]
     if races := [target for target in targets if target.unit == FASTER]:
         _plot(races, page.with_name(PLOT))
         parts.append(f"![How many times as fast geokin is as each peer, beside the target]({PLOT})")
