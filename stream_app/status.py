@@ -74,7 +74,7 @@ def wait_until_drained(store: Store, broker: Broker | None, timeout: float | Non
 
 def _lag(store: Store, broker: Broker) -> tuple[dict[str, int], bool]:
     """By topic, and whether some partition has yet to be read again since Redis restarted."""
-    topics = broker.inputs()
+    topics = broker.inputs(progress.inputs(store))
     partitions = partitions_of(topics)
     ends = broker.ends(partitions)
     offsets, replayed = store.ask(("HGETALL", store.keys.offsets), ("HVALS", store.keys.replayed))

@@ -51,7 +51,7 @@ class Lease:
             "lasts": PRESENCE_SECONDS * 10**6,
             "resources": [*(f"shard:{shard}" for shard in self.shards), *others],
         }
-        _refuse_eviction(store)
+        refuse_eviction(store)
         wanted = {"format": str(FORMAT), "rules": msgspec.json.encode(rules), "role": role}
         answer, *details = (part.decode() for part in store.run("claim", self._claim | wanted, "allow-oom"))
         if answer == "differs":
@@ -87,7 +87,7 @@ class Lease:
         self.store.redis.zrem(self.store.keys.present, self._holder)
 
 
-def _refuse_eviction(store: Store) -> None:
+def refuse_eviction(store: Store) -> None:
     """No key of ours expires, so the volatile policies never touch them."""
     memory = store.redis.info("memory")
     if memory.get("maxmemory") and (policy := memory["maxmemory_policy"]).startswith("allkeys"):

@@ -5,6 +5,7 @@ from functools import cache
 from importlib.resources import files
 from itertools import islice
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import msgpack
 import msgspec
@@ -59,14 +60,19 @@ class Store:
         self.keys = Keys(namespace)
         self.namespace = namespace
         try:
+            # Unencoded punctuation ends the address early, and a piece of the password would pass for it.
+            if (parts := urlsplit(url)).scheme != "unix" and "@" in parts.path + parts.query + parts.fragment:
+                raise ValueError
             # A resent script could be applied twice, so nothing is resent.
             self.redis: Any = _Client.from_url(
                 url, retry=Retry(NoBackoff(), 0), protocol=2, socket_connect_timeout=3, socket_timeout=30
             )
-        except ValueError:
+            pool = self.redis.connection_pool
+            pool.connection_class(**pool.connection_kwargs)  # connects to nothing, but checks the options
+        except (ValueError, TypeError, redis.RedisError):
             raise GeokinError(
                 "GEOKIN_REDIS_URL is not like redis://[user:password@]host:port/db, rediss://... or "
-                "unix://...; percent-encode any punctuation in the password"
+                "unix://...; check its options, and percent-encode any punctuation in the password"
             ) from None
         self._scripts: dict[tuple[str, str], Any] = {}
 

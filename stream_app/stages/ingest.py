@@ -6,10 +6,11 @@ from typing import NamedTuple
 from index_store.redis.apply import apply
 from index_store.redis.lease import Lease
 from stream_app import metrics
-from stream_app.decode import DECODERS, Batch, Record
+from stream_app.decode import Batch, Record, decoders
 from stream_app.publish import Outgoing, Publish
 from stream_app.settings import Settings
-from stream_app.topics import DEAD_LETTERS, INPUTS, Partition
+from stream_app.stages.farewell import bid_farewell
+from stream_app.topics import DEAD_LETTERS, Partition
 
 _KEPT_BYTES = 900 * 1024  # of a dead letter, so that it fits Kafka's default limit with its key and headers
 _KEPT_KEY_BYTES = 16 * 1024
@@ -27,20 +28,20 @@ class Stretch(NamedTuple):
 class Ingest:
     def __init__(self, settings: Settings, lease: Lease, publish: Publish) -> None:
         self._lease, self._publish, self._max_age = lease, publish, settings.max_age_seconds()
-        self._kinds = {settings.topic(kind): kind for kind in INPUTS}
+        self._decoders = decoders(settings)
 
     def step(self, fetch: Sequence[Stretch]) -> None:
         # 1. Decode.
         batch = Batch()
         for stretch in fetch:
-            kind = self._kinds[stretch.partition.topic]
-            batch.add(kind, DECODERS[kind], stretch.records)
+            batch.add(*self._decoders[stretch.partition.topic], stretch.records)
         # 2. Publish dead letters before the offsets pass them. A crash here repeats one, and loses none.
         if batch.rejects:
             self._publish([_dead_letter(*reject) for reject in batch.rejects])
         # 3. Write.
         offsets = [(str(stretch.partition), stretch.start, stretch.end) for stretch in fetch]
-        apply(self._lease, batch.updates(), offsets, self._max_age)
+        bid_farewell(self._lease, (updates := batch.updates()).forgotten)
+        apply(self._lease, updates, offsets, self._max_age)
 
         for stretch in fetch:
             metrics.events.labels(stretch.partition.topic).inc(len(stretch.records))

@@ -21,6 +21,7 @@ class Shift:
         self.error: Exception | None = None
         self._threads: list[threading.Thread] = []
         self._stepping_since: dict[str, float] = {}
+        self._waiting: set[str] = set()  # the stages whose last step could not reach Kafka
 
     def start(self, name: str, step: Callable[[], object], pace: float = PACE_SECONDS) -> None:
         """Call `step` again and again: at once if it says that more is waiting, else every `pace` seconds."""
@@ -42,10 +43,15 @@ class Shift:
         self._stepping_since[name] = time.monotonic()
         try:
             yield
+            if name in self._waiting:
+                self._waiting.remove(name)
+                if not self._waiting:
+                    metrics.server_up("kafka")
         except Over:
             pass
         except Exception as error:
             if isinstance(error, Unavailable) and error.server == "kafka":
+                self._waiting.add(name)
                 metrics.server_down(error)
                 self.over.wait(0.5)
             else:

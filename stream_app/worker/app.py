@@ -17,7 +17,8 @@ from stream_app import metrics
 from stream_app.metrics import log
 from stream_app.publish import Outgoing, Publisher
 from stream_app.settings import Settings
-from stream_app.topics import INPUTS, Broker, Partition, explain
+from stream_app.topics import Broker, Partition, explain, input_names
+from stream_app.web.server import Server
 from stream_app.worker.crew import Crew
 from stream_app.worker.transport import Consumer, Fetch, Producer, Transport
 
@@ -44,8 +45,9 @@ class Worker(faust.App):
         self.failure: Exception | None = None
         self.leaving = asyncio.Event()
         self.crew = Crew(settings, self._publish, self.give_up)
+        self.http = Server(settings, self.crew)
         self._ingesting = concurrent.futures.ThreadPoolExecutor(1, "ingest")
-        events = self.topic(*map(settings.topic, INPUTS), acks=False, schema=_Unparsed())
+        events = self.topic(*input_names(settings), acks=False, schema=_Unparsed())
         self.agent(events, name="ingest")(self._ingest)
         self.on_partitions_revoked.connect(self._revoked)
         self.on_partitions_assigned.connect(self._assigned)
@@ -73,6 +75,7 @@ class Worker(faust.App):
 
     def _publish(self, records: Sequence[Outgoing]) -> None:
         asyncio.run_coroutine_threadsafe(self._publisher.publish(records), self.loop).result()
+        self.http.hear(records)
 
     def give_up(self, error: Exception) -> None:
         """From any thread."""
@@ -99,7 +102,8 @@ class Worker(faust.App):
         reading = self.crew.reading
         await self.loop.run_in_executor(self._ingesting, self.crew.leave)
         if reading:
-            await self.consumer.on_thread("copy_offsets", reading)
+            with contextlib.suppress(KafkaError):  # as in a rebalance; the next owner copies them
+                await self.consumer.on_thread("copy_offsets", reading)
         await self.consumer.on_thread("leave_group")
 
 
@@ -136,6 +140,7 @@ async def _wait_for_kafka(settings: Settings) -> None:
     with contextlib.closing(Broker(settings)) as broker:
         while True:
             try:
+                await asyncio.to_thread(broker.inputs)
                 await asyncio.to_thread(broker.ensure_topics)
                 return metrics.server_up("kafka")
             except Unavailable as error:

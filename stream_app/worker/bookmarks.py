@@ -1,17 +1,14 @@
 """Where a worker is in its partitions. Redis's offsets are the truth; Kafka's are a copy for lag tools."""
 
 from collections.abc import Sequence
-from contextlib import closing
 
 from index_store.errors import GeokinError, Superseded
 from index_store.redis import progress
 from index_store.redis.lease import Lease
 from index_store.redis.writes import Writes
 from stream_app import metrics
-from stream_app.backfill import alone
-from stream_app.settings import Settings
 from stream_app.stages.ingest import Stretch
-from stream_app.topics import Broker, Partition, Topic, partitions_of
+from stream_app.topics import Broker, Partition, Topic
 
 _REMEDY = "run `geokin rewind` to go on from the oldest records that Kafka holds"
 
@@ -45,6 +42,11 @@ class Bookmarks:
                 self._replay_to[partition] = ends[partition]
         writes.set_fields(keys.offsets, {str(partition): at for partition, at in self.offsets.items()})
         writes.set_fields(keys.topics, {name: topic.id for name, topic in topics.items()})
+        writes.set_fields(keys.meta, {"inputs": " ".join(topics)})
+        # A topic that is no longer mapped keeps its offsets, but nobody should wait for its replay.
+        ever = map(bytes.decode, store.redis.hkeys(keys.offsets))
+        dropped = [name for name in ever if name.rpartition(":")[0] not in topics]
+        writes.set_fields(keys.replayed, dict.fromkeys(dropped, lease.run_id))
         lease.commit(writes, frees_memory=True)
         self.advance([])
 
@@ -61,7 +63,7 @@ class Bookmarks:
             self._replay_to = {}
 
     def watch(self) -> None:
-        """Measure the lag, and notice a topic that was recreated or gained partitions."""
+        """Measure the lag, and notice a topic that was deleted, recreated or given more partitions."""
         if self._broker.inputs() != self._topics:
             raise Superseded("the input topics changed")
         lag = dict.fromkeys(self._topics, 0)
@@ -69,30 +71,15 @@ class Bookmarks:
             lag[partition.topic] += max(0, end - self.offsets[partition])
         for topic, records in lag.items():
             metrics.lag.labels(topic).set(records)
-        metrics.server_up("kafka")
 
 
 def _check_range(partition: Partition, at: int, earliest: int, end: int) -> None:
     if at < earliest:
         raise GeokinError(
-            f"offsets {at} to {earliest - 1} of {partition} aged out of Kafka and are not in Redis: restore a "
-            f"later snapshot, or accept the loss and {_REMEDY}"
+            f"offsets {at} to {earliest - 1} of {partition} aged out of Kafka and are not in Redis: restore "
+            f"a later snapshot, or accept the loss and {_REMEDY}"
         )
     if at > end:
         raise GeokinError(
             f"{partition} ends at {end}, but Redis has read to {at}, so records are lost: {_REMEDY}"
         )
-
-
-def rewind(settings: Settings) -> int:
-    """Store each partition's oldest offset, and return how many there are."""
-    store, writes = settings.store(), Writes()
-    rules = store.rules() if store.redis.exists(store.keys.meta) else settings.rules()
-    with closing(Broker(settings)) as broker:
-        topics = broker.inputs()
-        earliest = broker.earliest(partitions_of(topics))
-    writes.delete(store.keys.prefix, ["offsets", "topics", "replayed"])
-    writes.set_fields(store.keys.offsets, {str(partition): at for partition, at in earliest.items()})
-    with alone(store, rules) as lease:
-        lease.commit(writes)
-    return len(earliest)

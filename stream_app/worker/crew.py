@@ -6,11 +6,12 @@ There is one way to recover, whatever went wrong: claim a new lease, and carry o
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from index_store.errors import Superseded, Unavailable
-from index_store.redis.lease import Lease
+from index_store.errors import GeokinError, Superseded, Unavailable
+from index_store.redis.lease import Lease, refuse_eviction
 from index_store.redis.store import Full
 from index_store.rules import SHARDS
 from stream_app import metrics
@@ -20,7 +21,7 @@ from stream_app.settings import Settings
 from stream_app.stages.ingest import Ingest, Stretch
 from stream_app.stages.lineup import Lineup
 from stream_app.stages.shift import Shift
-from stream_app.topics import INPUTS, Broker, Partition
+from stream_app.topics import INPUTS, Broker, Partition, missing_topic
 from stream_app.worker.bookmarks import Bookmarks
 
 _STUCK_SECONDS = 600  # far longer than the longest step, which loads every user
@@ -53,6 +54,7 @@ class Crew:
         )
         self._turn = threading.Condition()
         self._partitions: list[Partition] | None = None  # None during a rebalance
+        self._leaving = False
         self._shift = Shift()
         self._lease: Lease | None = None
         self.reading: Reading | None = None
@@ -62,15 +64,21 @@ class Crew:
     def assign(self, partitions: list[Partition] | None) -> None:
         """End the shift, waiting briefly for steps under way, and start one for these partitions."""
         with self._turn:
-            self._partitions, shift = partitions, self._shift
+            self._partitions, shift = None if self._leaving else partitions, self._shift
             shift.over.set()
             self._turn.notify()
         shift.end(_HANDOVER_SECONDS)
+        if partitions == []:  # An idle worker waits for nothing.
+            for server in list(metrics.outages):
+                metrics.server_up(server)
 
     def leave(self) -> None:
+        """For good: a rebalance that is under way starts no other shift."""
+        self._leaving = True
         self.assign(None)
         if self._lease and "redis" not in metrics.outages:
-            self._lease.leave()
+            with suppress(GeokinError):
+                self._lease.leave()
 
     def is_alive(self) -> bool:
         return self._thread.is_alive() and (
@@ -107,9 +115,9 @@ class Crew:
     def _begin(self, shift: Shift, partitions: list[Partition]) -> None:
         settings = self._settings
         topics = self._broker.inputs()
-        if len(topics) < len(INPUTS):
-            self._broker.ensure_topics()
-            topics = self._broker.inputs()
+        for name in map(settings.topic, INPUTS):
+            if name not in topics:
+                raise missing_topic(f"the topic {name}")
         metrics.server_up("kafka")
         posts = settings.topic("posts")
         shards = [shard for shard in range(SHARDS) if (posts, shard % topics[posts].partitions) in partitions]
@@ -127,6 +135,7 @@ class Crew:
         metrics.shards.set(len(shards))
         self._lineup.start(shift, lease)
         shift.start("topics", bookmarks.watch, pace=2)
+        shift.start("eviction", partial(refuse_eviction, self._store), pace=2)
         self.reading = Reading(shift, bookmarks, Ingest(settings, lease, self._publish))
         log.info("working on %d partitions and %d shards", len(partitions), len(shards))
 

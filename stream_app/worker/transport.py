@@ -8,8 +8,9 @@ is simply fetched again, and nothing piles up in between.
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import aiokafka
@@ -20,7 +21,9 @@ from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 
 from index_store.errors import Superseded, Unavailable
+from stream_app import metrics
 from stream_app.publish import PRODUCER_OPTIONS
+from stream_app.settings import Settings
 from stream_app.stages.ingest import Stretch
 from stream_app.stages.shift import PACE_SECONDS
 from stream_app.topics import explain
@@ -30,6 +33,9 @@ _FETCH_RECORDS = 20_000
 _POLL_SECONDS = 0.2
 _COMMIT_SECONDS = 1.0
 
+# aiokafka has no setting for this, and by asking about a deleted topic would make the broker create it.
+aiokafka.client.MetadataRequest = partial(aiokafka.client.MetadataRequest, allow_auto_topic_creation=False)
+
 
 @dataclass
 class Fetch:
@@ -38,11 +44,25 @@ class Fetch:
     applied: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+async def _patiently(settings: Settings, start: Callable[[], Awaitable[None]]) -> None:
+    """Start a client of aiokafka's, which gives up if Kafka is down at that moment."""
+    while True:
+        try:
+            return await start()
+        except errors.KafkaConnectionError as error:
+            if isinstance(failure := explain(settings, error), Unavailable):
+                metrics.server_down(failure)
+            await asyncio.sleep(1)
+
+
 class ConsumerThread(driver.AIOKafkaConsumerThread):
     """Holds aiokafka's consumer. Its methods run on that thread's own event loop."""
 
     app: Any
     _committed: tuple[Reading | None, object, float] = None, None, 0.0
+
+    async def on_start(self) -> None:
+        await _patiently(self.app.settings, super().on_start)
 
     def _create_worker_consumer(self, transport: Any) -> Any:
         settings = self.app.settings
@@ -158,6 +178,9 @@ class Producer(driver.Producer):
     @property
     def aiokafka(self) -> Any:
         return self._ensure_producer()
+
+    async def on_start(self) -> None:
+        await _patiently(self.app.settings, super().on_start)
 
     def _settings_extra(self) -> Mapping[str, Any]:
         return {**self.app.settings.kafka_options(), **PRODUCER_OPTIONS}
