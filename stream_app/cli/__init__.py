@@ -22,10 +22,12 @@ COMMANDS = [
     "alerts",
     "export",
     "forget",
+    "schema",
     "verify",
     "check",
     "rebuild",
     "rewind",
+    "dead-letters",
     "evaluate",
 ]
 
