@@ -59,10 +59,9 @@ class Client:
 
     def close(self) -> None:
         """Flush, and close the connections even if that raises."""
-        sender, self._sender = self._sender, None
         with closing(self._store):
-            if sender:
-                sender.close()
+            if self._sender:
+                self._sender.close()
 
     def send(self, *events: Post | Follow | UserEvent) -> None:
         """Queue events, keyed by user. If one is invalid, this raises and queues none of them.
@@ -73,8 +72,8 @@ class Client:
 
         records = list(map(record_of, events))
         with self._starting:
-            sender = self._sender = self._sender or Sender(self.settings)
-        sender.send(records)
+            self._sender = self._sender or Sender(self.settings)
+        self._sender.send(records)
 
     def flush(self) -> None:
         """Return when Kafka has acknowledged every event sent so far, or raise."""

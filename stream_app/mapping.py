@@ -40,7 +40,8 @@ class Mapping(NamedTuple):
         if "point" in given and given.keys() & {"lat", "lon"}:
             raise ValueError("give `point`, or `lat` and `lon`, but not both")
         taken = {path[0] for path in given.values() if path} | ({"lat", "lon"} if "point" in given else set())
-        paths = {field: (field,) for field in ours if field not in taken} | given
+        unsaid = [] if any(map(str.isdecimal, taken)) else [field for field in ours if field not in taken]
+        paths = {field: (field,) for field in unsaid} | given
         mapping = Mapping(kind, {field: path for field, path in paths.items() if path})
         for field in msgspec.structs.fields(KINDS[kind]):
             if field.required and field.name not in mapping.paths:

@@ -43,10 +43,12 @@ def asyncapi(namespace: str, bootstrap: str) -> Document:
     messages["DeadLetter"] = {
         "description": "A record that could not be used, with its own key and value.",
         "contentType": "application/octet-stream",
+        "payload": {"type": "string", "format": "binary"},
         "headers": _headers(_DEAD_LETTER_HEADERS, "truncated", "content-type"),
     }
     channels = {topic: [kind.__name__ for kind in some] for topic, some in topics.items()}
     channels["dead-letters"] = ["DeadLetter"]
+    ids = {topic: topic.replace(".", "-") for topic in channels}  # some tools refuse a dot
     return {
         "asyncapi": "3.0.0",
         "info": {
@@ -56,16 +58,16 @@ def asyncapi(namespace: str, bootstrap: str) -> Document:
         },
         "servers": {"kafka": {"host": bootstrap.split(",")[0].strip(), "protocol": "kafka"}},
         "channels": {
-            topic: {
+            ids[topic]: {
                 "address": f"{namespace}.{topic}",
                 "messages": {name: {"$ref": f"#/components/messages/{name}"} for name in names},
             }
             for topic, names in channels.items()
         },
         "operations": {
-            topic: {
+            ids[topic]: {
                 "action": "receive" if topic in _EVENTS else "send",
-                "channel": {"$ref": f"#/channels/{topic}"},
+                "channel": {"$ref": f"#/channels/{ids[topic]}"},
             }
             for topic in channels
         },

@@ -17,7 +17,16 @@ from stream_app.events import Follow, Post, UserEvent, check
 from stream_app.settings import Settings
 from stream_app.topics import Broker, explain, explained
 
-TIMEOUTS = {"request_timeout_ms": 10_000, "delivery_timeout_ms": 30_000, "max_block_ms": 10_000}
+PATIENCE_SECONDS = 30
+_OPTIONS = {
+    "request_timeout_ms": 10_000,
+    "delivery_timeout_ms": PATIENCE_SECONDS * 1000,
+    "max_block_ms": 10_000,
+    "linger_ms": 5,
+    "batch_size": 128 << 10,
+    "allow_auto_create_topics": False,
+    "metrics_enabled": False,
+}
 _MOST_WAITING = 10_000  # kafka-python's own buffer has no limit
 
 
@@ -52,25 +61,16 @@ def _plain(value: Any) -> object:
 
 
 class Sender:
+    """Connects on the first send, and again after giving up on Kafka."""
+
     def __init__(self, settings: Settings) -> None:
-        """Creates the topics if no worker has."""
-        with closing(Broker(settings)) as broker:
-            broker.ensure_topics()
-        with explained(settings):
-            self._producer = KafkaProducer(
-                **settings.kafka_options(),
-                **TIMEOUTS,
-                linger_ms=5,
-                batch_size=128 << 10,
-                allow_auto_create_topics=False,
-                metrics_enabled=False,
-            )
         self._settings, self._lock = settings, Lock()
+        self._producer: Any = None
         self._waiting: deque[Any] = deque()
-        atexit.register(self.close)  # runs before kafka-python's own, which drops what is buffered
 
     def send(self, records: Iterable[Record]) -> None:
         with self._lock, explained(self._settings):
+            self._producer = self._producer or self._connect()
             for topic, key, value in records:
                 self._waiting.append(self._producer.send(self._settings.topic(topic), value, key))
                 self._settle(_MOST_WAITING)
@@ -80,11 +80,28 @@ class Sender:
             self._settle(0)
 
     def close(self) -> None:
-        atexit.unregister(self.close)
-        try:
-            self.flush()
-        finally:
-            self._producer.close(timeout=1)
+        with self._lock:
+            try:
+                self._settle(0)
+            finally:
+                self._disconnect()
+
+    def _connect(self) -> Any:
+        """Creates the topics if no worker has."""
+        with closing(Broker(self._settings)) as broker:
+            broker.ensure_topics()
+        producer = KafkaProducer(**self._settings.kafka_options(), **_OPTIONS)
+        atexit.register(self.close)  # runs before kafka-python's own, which drops what is buffered
+        return producer
+
+    def _disconnect(self) -> None:
+        """Fails whatever is unanswered. kafka-python's `close` would raise instead, and go on trying."""
+        producer, self._producer = self._producer, None
+        if producer:
+            atexit.unregister(self.close)
+            producer._sender.force_close()
+            producer._sender.join()
+            producer.close()
 
     def _settle(self, most: int) -> None:
         """Wait until at most so many are unanswered. After a failure, wait for all and report them as one."""
@@ -92,9 +109,12 @@ class Sender:
         waiting = self._waiting
         while waiting and (failures or len(waiting) > most or waiting[0].is_done):
             try:
-                waiting[0].get()
+                # kafka-python's own timeout does not run until Kafka has given the producer an id.
+                waiting[0].get(PATIENCE_SECONDS)
             except KafkaError as error:
                 failures.append(error)
+                if not waiting[0].is_done:
+                    self._disconnect()
             waiting.popleft()
         if failures:
             cause = explain(self._settings, failures[0])
