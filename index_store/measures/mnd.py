@@ -50,7 +50,7 @@ class MndIndex:
         self._points = Ragged(np.float64, 4)
         self._sketches = np.zeros((0, 3 * BLOCKS), np.float32)
         self._centres = Centres()
-        self._bench = Bench.for_places(1)
+        self._most_places = 1
 
     def update(self, users: Ints) -> None:
         self._sketches = grown(self._sketches, len(self._population))
@@ -60,12 +60,11 @@ class MndIndex:
         places = self._points.rows.size[users]
         centres = self._sketches[users].reshape(-1, 3, BLOCKS).mean(axis=2, dtype=np.float64)
         self._centres.put(users, centres.astype(np.float32), places > 0)
-        if places.max(initial=0) > self._bench.x.shape[1]:
-            self._bench = Bench.for_places(int(places.max()))
+        self._most_places = int(places.max(initial=self._most_places))
 
     def search(self, search: Search) -> None:
-        centres = self._centres
-        _search(search, self._points.rows, self._sketches, centres.centres, centres.groups, self._bench)
+        centres, bench = self._centres, Bench.for_places(self._most_places)
+        _search(search, self._points.rows, self._sketches, centres.centres, centres.groups, bench)
 
 
 @kernel

@@ -81,12 +81,11 @@ class OverlapIndex:
         self._population = population
         self._postings = Postings(LEVELS)
         self._scales = np.zeros(0)
-        self._sums = np.zeros(0)
+        self._spare_sums: list[Floats] = []  # one for each thread that has searched at the same time
         self._roots = np.zeros(0)
 
     def update(self, users: Ints) -> None:
-        count = len(self._population)
-        self._scales, self._sums = grown(self._scales, count), grown(self._sums, count)
+        self._scales = grown(self._scales, len(self._population))
         for some in np.array_split(users, len(users) // 10_000 + 1):
             sizes, codes = trees_of(self._population, some)
             self._postings.put(some, sizes, codes)
@@ -97,7 +96,12 @@ class OverlapIndex:
     def search(self, search: Search) -> None:
         postings = self._postings
         trees, by_cell = postings.trees.rows, postings.by_cell.rows
-        _search(search, trees, postings.directory, by_cell, self._roots, self._scales, self._sums)
+        try:
+            sums = grown(self._spare_sums.pop(), len(self._scales))
+        except IndexError:
+            sums = np.zeros(len(self._scales))
+        _search(search, trees, postings.directory, by_cell, self._roots, self._scales, sums)
+        self._spare_sums.append(sums)
 
 
 @kernel
@@ -111,10 +115,11 @@ def _search(
     sums: Floats,
 ) -> None:
     """Add up each user's terms from the postings of the query's cells. `sums` is all zero in between."""
-    postings, reach, cells = by_cell.values, search.reach, np.empty((len(roots) * len(LEVELS), 3), np.int64)
+    postings, reach = by_cell.values, search.reach
     for query in by_region(trees, search.users):
         user = search.users[query]
         tree = trees.values[trees.start[user] : trees.start[user] + trees.size[user]]
+        cells = np.empty((len(tree) * len(LEVELS), 3), np.int64)
         count = look_up(tree, LEVELS, directory, by_cell, cells)
         for c in range(count):
             root = roots[cells[c, 2]]

@@ -102,8 +102,13 @@ end
 function steps.each(command, prefix, names, widths, args)
   local at = 1
   for i, name in ipairs(names) do
-    chunked(command, prefix .. name, args, at, at + widths[i] - 1)
-    at = at + widths[i]
+    local last = at + widths[i] - 1
+    if last - at < CHUNK then
+      call(command, prefix .. name, unpack(args, at, last))
+    else
+      chunked(command, prefix .. name, args, at, last)
+    end
+    at = last + 1
   end
 end
 

@@ -46,7 +46,7 @@ def write_posts(store: Store, posts: Posts, most: int, oldest: int | None, write
 
 
 def read_windows(store: Store, prefix: str, users: list[str]) -> Windows:
-    return Windows.parse(store.redis.mget([prefix + user for user in users]) if users else [])
+    return Windows.parse(store.redis.mget([(prefix + user).encode() for user in users]) if users else [])
 
 
 def _deletions(store: Store, posts: Posts, has_some: Bools, writes: Writes) -> tuple[Bools, Bools]:

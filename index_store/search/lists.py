@@ -5,6 +5,8 @@ leaves the shortlists that held her, searches for her own, and is offered to who
 horizon. A shortlist is longer than k, so that losing a member seldom calls for a search.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,9 @@ from index_store.search.measure import Index
 from index_store.search.shortlists import OPEN, SHUT, Search, Shortlists
 
 NOBODY = -1
+
+_CORES = min(os.cpu_count() or 1, 8)
+_WORTH_THREADS = 32
 
 
 class Changes(NamedTuple):
@@ -104,10 +109,21 @@ class Lists:
         kept, eligible = self.kept[users], population.eligible[users]
         lists.size[users], lists.touched[users] = 0, kept
         lists.horizon[users] = np.where(kept & eligible, OPEN, SHUT)
-        users, rows = users[eligible], np.where(kept, users, -1)[eligible]
-        spellings = population.spellings.rows
-        self._index.search(Search(users, rows, lists, population.listed, reach, spellings, self.tally))
-        self.tally[0] += len(users) * (int(np.count_nonzero(population.eligible)) - 1)
+        self.tally[0] += int(eligible.sum()) * (int(np.count_nonzero(population.eligible)) - 1)
+
+        def search(some: Ints) -> Ints:
+            rows, tally = np.where(self.kept[some], some, -1), np.zeros(2, np.int64)
+            self._index.search(
+                Search(some, rows, lists, population.listed, reach, population.spellings.rows, tally)
+            )
+            return tally
+
+        if len(users) < _WORTH_THREADS or reach.max() > SHUT:
+            self.tally += search(users[eligible])
+            return
+        # As in a first build, no row but a user's own takes her offers. So searches can run side by side.
+        with ThreadPoolExecutor(_CORES) as pool:
+            self.tally += sum(pool.map(search, np.array_split(users[kept & eligible], _CORES)))
 
     def _hand_out(self, users: Ints) -> Changes:
         lists, k = self.shortlists, self.k

@@ -18,7 +18,7 @@ class Index(Protocol):
         """Take in the population's present posts for these distinct users."""
 
     def search(self, search: Search) -> None:
-        """`report` at least every pair whose distance is `wanted_within`."""
+        """`report` at least every pair whose distance is `wanted_within`. Several threads may search at once."""
 
 
 @dataclass(frozen=True)

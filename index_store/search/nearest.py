@@ -51,9 +51,8 @@ class Finder:
         if not self._index:
             return self._compare(user, k, among)
         found = search_index(self._index, population, np.array([user]), min(k, len(population)), among)
-        size = found.size[0]
-        names, distances = population.names[found.who[0, :size]], found.ticks[0, :size] / TICKS
-        return list(map(Neighbour, names, distances.tolist()))
+        names, pairs = population.names, zip(found.who[0].tolist(), found.ticks[0].tolist(), strict=True)
+        return [Neighbour(names[other], ticks / TICKS) for other, ticks in pairs][: found.size[0]]
 
     def _compare(self, user: int, k: int, among: Bools) -> list[Neighbour]:
         others = np.flatnonzero(among)

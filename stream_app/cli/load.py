@@ -23,7 +23,9 @@ def command(settings: "Settings", files: Files, as_json: bool) -> None:
     """
     reading = Reading(files)
     from stream_app import backfill
+    from stream_app.stages.shift import tune_interpreter
 
+    tune_interpreter()
     with backfill.alone(settings.store(), settings.rules()) as lease:
         backfill.load(lease, reading.batches(), settings.max_age_seconds())
         with progress("Ranking") as report:

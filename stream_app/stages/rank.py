@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 
 import numpy as np
@@ -20,7 +21,7 @@ from stream_app import alerts, metrics
 from stream_app.stages.links import Links
 from stream_app.stages.memory import Memory
 
-_STEP_SECONDS = 0.05  # of searching, between writes
+_STEP_SECONDS = 0.1  # of searching, between writes
 
 
 class Rank:
@@ -36,9 +37,13 @@ class Rank:
         self._edited = 0  # the store's clock at its last edit before this round
         self._chunk = 64
         self._work: Iterator[None] | None = None
+        self._writer = ThreadPoolExecutor(1, f"write-{self._name}")
+        self._writing = self._writer.submit(lambda: None)
         self.done = self.total = 0  # users of this round
 
     def step(self) -> bool:
+        if self._writing.done():
+            self._writing.result()  # raises what the write did
         if not self._quiet and outbox.is_full(self._lease):
             return False
         self._work = self._work or self._round()
@@ -48,7 +53,8 @@ class Rank:
 
     def is_current(self) -> bool:
         """Whether lists and links are right for all that was stored when the last round began."""
-        return self._work is None and self._position is not None and self._links.position >= self._edited
+        ranked = self._work is None and self._position is not None and self._links.position >= self._edited
+        return ranked and self._writing.done() and not self._writing.exception()
 
     def _round(self) -> Iterator[None]:
         """Yields between pieces of work."""
@@ -95,28 +101,32 @@ class Rank:
         return min(position or 0 for position in positions)
 
     def _advance(self, users: Ints) -> None:
-        """Lists, alerts and the position go in one write."""
-        keys, began = self._lease.store.keys, time.monotonic()
+        """Search for these users, while the write of the last ones goes on in another thread."""
+        began = time.monotonic()
         changes = self._lists.advance(users)
         affordable = int(len(users) * _STEP_SECONDS / (time.monotonic() - began))
         if len(users) == self._chunk or affordable < len(users):
             self._chunk = max(8, min(affordable, 2 * self._chunk, PAGE))
         self._position = int(self._memory.mirror.changed_at[users[-1]])
-        writes = Writes()
+        self._writing.result()
+        self._writing = self._writer.submit(self._write, changes, self._position)
+        self.done += len(users)
+        for counter, amount in zip((metrics.candidates, metrics.compared), self._lists.tally, strict=True):
+            counter.labels(self._name).inc(int(amount))
+        self._lists.tally[:] = 0
+
+    def _write(self, changes: Changes, position: int) -> None:
+        """Lists, alerts and the position go in one call."""
+        keys, writes = self._lease.store.keys, Writes()
         write_lists(keys.topk(self._name), self._population.names, changes, writes)
-        writes.set_fields(keys.positions, progress.fields(self._name, self._lease.shards, self._position))
+        writes.set_fields(keys.positions, progress.fields(self._name, self._lease.shards, position))
         news = changes.after[:, 0] == NOBODY if self._quiet else (changes.left | changes.entered).any(axis=1)
         outbox.post(writes, self._letters(changes.where(np.asarray(news))))
         self._lease.commit(writes)
-        self.done += len(users)
-        for counter, amount in zip(
-            (metrics.candidates, metrics.compared), self._lists.tally.tolist(), strict=True
-        ):
-            counter.labels(self._name).inc(amount)
-        self._lists.tally[:] = 0
 
     def _announce(self, due: dict[int, bytes | None]) -> Iterator[None]:
         """Tell of every list in the shards that are due, as if it were new."""
+        self._writing.result()  # so that these alerts have the later `seq`
         users = np.flatnonzero(self._lists.kept)
         could_have = self._memory.mirror.slots[users] >= self._lease.rules.min_posts
         shards, listed = self._shards(users), self._lists.shortlists.size[users] > 0

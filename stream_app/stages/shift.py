@@ -1,5 +1,7 @@
 """A shift: stages running in threads under one lease, until it is ended or any of them fails."""
 
+import gc
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +11,13 @@ from index_store.errors import Unavailable
 from stream_app import metrics
 
 PACE_SECONDS = 0.02  # A stage that has caught up lets this much work gather, which makes each step cheaper.
+
+
+def tune_interpreter() -> None:
+    """For a process that runs stages."""
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 100)  # Batches make many short-lived objects, and almost no cycles.
+    sys.setswitchinterval(0.0005)  # After each kernel, a thread waits this long for the GIL.
 
 
 class Over(Exception):

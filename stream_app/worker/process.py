@@ -1,7 +1,6 @@
 """A worker as a process: its log, the interpreter's tuning, and its exit."""
 
 import asyncio
-import gc
 import logging
 import os
 import sys
@@ -13,6 +12,7 @@ import msgspec
 from index_store.errors import GeokinError
 from stream_app.metrics import log
 from stream_app.settings import Settings
+from stream_app.stages.shift import tune_interpreter
 from stream_app.worker.app import run
 
 
@@ -39,9 +39,7 @@ def main(settings: Settings) -> NoReturn:
     for chatty in ("aiokafka", "kafka"):  # each retry is an error to them; geokin reports an outage once
         logging.getLogger(chatty).setLevel(logging.CRITICAL + 1)
 
-    # Batches make many short-lived objects and almost no cycles.
-    gc.freeze()
-    gc.set_threshold(100_000, 20, 100)
+    tune_interpreter()
 
     code = 1
     try:

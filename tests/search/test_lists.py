@@ -70,5 +70,12 @@ def test_an_index_of_many_groups_finds_what_an_unpruned_search_does(name):
     towns = [venues(rng, scene, 200) for scene in SCENES]
     population = Population.of({str(i): pack(*np.array(visits(rng, towns[i % 5])).T) for i in range(1500)})
     fast, slow = Finder(population, measure), Finder(population, measure, prune=False)
-    for user in range(15):
-        assert fast.nearest(user, 10) == slow.nearest(user, 10)
+    index, everyone, held = measure.index(population), np.arange(1500), {}
+    index.update(everyone)
+    lists = Lists(population, index, 10)
+    lists.keep(everyone)
+    lists.begin(everyone)
+    apply(lists.advance(everyone), held)
+    for user in range(0, 1500, 100):
+        built = [(other, ticks / TICKS) for ticks, other in ordered(population, held.get(user, {}))]
+        assert built == fast.nearest(user, 10) == slow.nearest(user, 10)
