@@ -55,6 +55,7 @@ class Decoder:
 
     def __init__(self, kind: Any) -> None:
         """Of a mapped topic, whose format we do not set, a number may also come as text."""
+        self._convert: Callable[[Any], Any] | None
         kind, self._convert = kind.compile() if isinstance(kind, Mapping) else (kind, None)
         self._decode = {
             packed: module.Decoder(kind, strict=not self._convert).decode

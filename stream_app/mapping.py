@@ -43,9 +43,9 @@ class Mapping(NamedTuple):
         unsaid = [] if any(map(str.isdecimal, taken)) else [field for field in ours if field not in taken]
         paths = {field: (field,) for field in unsaid} | given
         mapping = Mapping(kind, {field: path for field, path in paths.items() if path})
-        for field in msgspec.structs.fields(KINDS[kind]):
-            if field.required and field.name not in mapping.paths:
-                raise ValueError(f"`{field.name}` needs a path")
+        for each in msgspec.structs.fields(KINDS[kind]):
+            if each.required and each.name not in mapping.paths:
+                raise ValueError(f"`{each.name}` needs a path")
         if ("lat" in mapping.paths) != ("lon" in mapping.paths):
             raise ValueError("`lat` and `lon` need a path each")
         mapping.compile()
