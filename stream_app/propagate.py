@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain
+from typing import Any
 
 import msgspec
 
@@ -92,7 +93,8 @@ def _write(lease: Lease, users: list[str], found: dict[str, Summary], stored: di
         writes.delete(keys.home, lost)
         if lost:
             writes.call("HDEL", keys.homes, *lost)
-        news = [alerts.HomeChanged(user=user, **dict.fromkeys(fields)) for user in lost]
+        nothing: dict[str, Any] = dict.fromkeys(fields)
+        news = [alerts.HomeChanged(user=user, **nothing) for user in lost]
         news += [
             alerts.HomeChanged(user=user, **msgspec.structs.asdict(home))
             for user, (brief, home) in new.items()

@@ -18,7 +18,7 @@ class Index(Protocol):
         """Take in the population's present posts for these distinct users."""
 
     def search(self, search: Search) -> None:
-        """`report` at least every pair whose distance is `wanted_within`. Several threads may search at once."""
+        """`report` at least every pair that is `wanted_within` its distance. Threads may search at once."""
 
 
 @dataclass(frozen=True)

@@ -37,5 +37,5 @@ def command(settings: "Settings", a: str, b: str, measure: str | None, explain: 
     if parts:
         print_table(
             list(parts[0]),
-            [[f"{v:.6g}" if isinstance(v, float) else v for v in part.values()] for part in parts],
+            [[f"{v:.9g}" if isinstance(v, float) else v for v in part.values()] for part in parts],
         )
