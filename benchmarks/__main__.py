@@ -1,4 +1,4 @@
-"""Run the benchmarks, all or those named, and write docs/benchmarks.md from the latest figures of each.
+"""Run the named benchmarks, or all but `soak`, and write docs/benchmarks.md from the latest figures of each.
 
 The peers come with `pip install -e '.[bench]'`. Nothing else should be running meanwhile.
 """
@@ -25,7 +25,7 @@ from benchmarks.harness import Options, Skipped
 @click.option("--page", "page_only", is_flag=True, help="Run nothing, and write the page again.")
 def main(names: tuple[str, ...], data: Path | None, quick: bool, rows: int | None, page_only: bool) -> None:
     failed = []
-    for name in () if page_only else names or page.NAMES:
+    for name in () if page_only else names or page.USUAL:
         click.echo(f"Running {name}", err=True)
         began = time.monotonic()
         try:

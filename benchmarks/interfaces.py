@@ -4,18 +4,19 @@ On a small and a large store of generated users, with the default measures, foll
 accounts and watches, and a worker running. The user asked about is the most active of those with a second
 account. A command is timed as a whole process; those that work through every user run once. `up`, `demo`,
 `schema` and `evaluate` use no store, so they run once, on the small store's files. `verify` takes a sample of
-20 users, and there are 100 dead letters. A route is timed on a new connection.
+20 users, and there are 100 dead letters. A route gets 30 requests, about random users.
 """
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
+from http.client import HTTPConnection
 from itertools import islice
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 
+from benchmarks import routes
 from benchmarks.data import Crowd
 from benchmarks.harness import GEOKIN, Options, Site, Spread, check, local_servers, seconds, warm_up
 from benchmarks.report import Table, Target
@@ -104,24 +105,9 @@ class Scene:
             yield self._command(command, once=True)
 
     def _routes(self) -> Timings:
-        user, lat, lon = {"user": self._user}, self._world.home_lat[0], self._world.home_lon[0]
-        queries = {
-            **dict.fromkeys(("/", "/healthz", "/readyz", "/metrics", "/openapi.json"), ""),
-            **dict.fromkeys(("/api/status", "/api/alerts", "/api/tiles"), ""),
-            **dict.fromkeys(("/api/user", "/api/places", "/api/tree"), user),
-            "/api/users": {"prefix": self._user[:-2]},
-            "/api/explain": user | {"other": self._other, "measure": "mnd"},
-            "/api/towns": {"south": lat - 1, "north": lat + 1, "west": lon - 1, "east": lon + 1},
-        }
-        opener = build_opener(ProxyHandler({}))
-
-        def get(path: str) -> bytes:
-            url = f"http://{HOST}:{self._site.settings.http_port}{path}?{urlencode(queries[path])}"
-            with opener.open(url) as response:
-                return response.read()
-
-        for path in queries:
-            yield f"`GET {path}`", self._time(partial(get, path))
+        with closing(HTTPConnection(HOST, self._site.settings.http_port)) as connection:
+            for name, paths in routes.requests(self._site.store).items():
+                yield f"`GET {name}`", Spread.of(routes.milliseconds(connection, path) for path in paths[:30])
 
     def _calls(self, client: Client) -> Timings:
         many = self._world.names[:MANY]

@@ -21,10 +21,11 @@ from benchmarks.adapters import ADAPTED
 from benchmarks.harness import ROOT
 from benchmarks.report import FASTER, Table, Target
 
-NAMES = (
-    *("queries", "refresh", "reads", "ingest", "stream", "load", "latency", "scale", "interfaces", "formats"),
-    *ADAPTED,
+USUAL = (
+    *("queries", "refresh", "reads", "ingest", "stream", "load", "latency", "scale", "scale_out"),
+    *("interfaces", "formats", *ADAPTED),
 )
+NAMES = (*USUAL, "soak")  # which takes as long as all the others, and so runs only when named
 RESULTS = ROOT / "benchmarks" / "results"
 PAGE = ROOT / "docs" / "benchmarks.md"
 PLOT = "benchmarks.png"
@@ -33,9 +34,9 @@ _LIBRARIES = "numba faust-streaming redis scipy pandas quixstreams faiss-cpu pyn
 _INTRODUCTION = """\
 # Benchmarks
 
-`python -m benchmarks --data FOLDER` measures everything here and writes this page, so edit the benchmarks and
-not the page. Name some, as in `python -m benchmarks load latency`, to run only those, and add `--quick` for a
-small trial that saves nothing. The peers need `pip install -e '.[bench]'`.
+`python -m benchmarks --data FOLDER` measures everything here but the long run, and writes this page, so edit
+the benchmarks and not the page. Name some, as in `python -m benchmarks load latency`, to run only those, and
+add `--quick` for a small trial that saves nothing. The peers need `pip install -e '.[bench]'`.
 
 We wrote the peers ourselves, as well as we could: they are in [benchmarks/peers](../benchmarks/peers). Each
 gets the same cores and data as geokin, and its answers are checked against ours. A figure with brackets is

@@ -5,9 +5,9 @@ cost is the CPU time of the worker and of Redis until the lists are current and 
 come in bursts of 500, each drained before the next, so that batches are alike at every size. Homes are
 predicted at the worker's start and not again.
 
-Worker memory is its peak resident size, and Redis's is `used_memory`. The first start, after a `load`, lasts
-until every list is announced. A restart lasts from starting a new process until a waiting burst is drained.
-The load and the starts are run once.
+Worker memory is the peak resident size of its main process, and Redis's is `used_memory`. The first start,
+after a `load`, lasts until every list is announced. A restart lasts from starting a new process until a
+waiting burst is drained. The load and the starts are run once.
 """
 
 import itertools
