@@ -211,7 +211,8 @@ class OnKafka(Demo):
     def check(self) -> None:
         self._kafka.check()
         if (code := self._worker.process.poll()) is not None:
-            why = f"was killed by signal {-code}" if code < 0 else f"exited: {cause(self._log)}"
+            said = cause(self._log).rpartition("stopping: ")[2]
+            why = f"was killed by signal {-code}" if code < 0 else f"stopped: {said}"
             raise GeokinError(f"the worker {why}")
         super().check()
 

@@ -35,11 +35,13 @@ _COLOURS = {"topk": "blue", "match": "red", "privacy": "yellow", "home": "green"
 def command(files: Files, no_kafka: bool, then_exit: bool, http_port: int | None) -> None:
     """Stream files, or generated users, through throwaway local servers, and show the alerts."""
     for number in _SIGNALS:
-        signal.signal(number, _interrupt)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _interrupt)
     try:
         with ExitStack() as stack:
             reading = Reading(files) if files else None
             click.echo(f"Starting Redis{'' if no_kafka else ', Kafka'} and a worker. Ctrl-C stops them.")
+            click.echo("A first run takes longer, as it compiles the search code.")
             from stream_app.demo import USERS, OnKafka, OnRedis, drop_outside_settings, generated
 
             dropped = drop_outside_settings()

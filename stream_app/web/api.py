@@ -5,10 +5,12 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from index_store import measures
+from index_store.arrays import Floats
 from index_store.errors import GeokinError, Unavailable
 from index_store.homes.cities import atlas
 from index_store.measures import qtd
@@ -131,13 +133,11 @@ class Api:
 
     def towns(self, query: shapes.BoxQuery) -> list[shapes.Town]:
         """The largest towns in a box, from GeoNames (CC BY 4.0)."""
-        south, north, west, width = query.south, query.north, query.west, query.east - query.west
-        inside = (
-            shapes.Town(town.latitude, town.longitude, town.name, town.population)
-            for town in atlas().towns
-            if south <= town.latitude <= north and (town.longitude - west) % 360 <= width
-        )
-        return list(islice(inside, TOWNS))
+        lat, lon = _towns().T
+        east_of = (lon - query.west) % 360
+        inside = (query.south <= lat) & (lat <= query.north) & (east_of <= query.east - query.west)
+        towns = (atlas().towns[number] for number in np.flatnonzero(inside)[:TOWNS])
+        return [shapes.Town(town.latitude, town.longitude, town.name, town.population) for town in towns]
 
     def lights(self, query: shapes.Query) -> list[tuple[float, float]]:
         """The latitude and longitude of every town, to a tenth of a degree. They outline the continents."""
@@ -166,8 +166,14 @@ class Api:
 
 
 @cache
+def _towns() -> Floats:
+    """The latitude and longitude of each, from the largest down."""
+    return np.array([(town.latitude, town.longitude) for town in atlas().towns])
+
+
+@cache
 def _lights() -> list[tuple[float, float]]:
-    return list({(round(town.latitude, 1), round(town.longitude, 1)) for town in atlas().towns})
+    return list({(lat, lon) for lat, lon in _towns().round(1).tolist()})
 
 
 def _unknown(user: str) -> Refusal:

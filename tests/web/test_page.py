@@ -84,7 +84,9 @@ def test_a_search_leads_to_her_map_her_neighbours_and_why_they_are_near(served, 
 
 
 def test_ids_stay_text_everywhere(served, page):
+    served.send("posts", *posts(f"{HTML} too", 35.7, 139.7))  # so that the newest alerts name such an id
     visit(page, served.port)
+    page.get_by_role("button", name="lists").click()
     for user in ODD_IDS[::-1]:
         search(page, user)
         expect(page.locator("h1.hers bdi")).to_have_attribute("title", user)

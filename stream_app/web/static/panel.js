@@ -91,7 +91,7 @@ function breakdown({ measure, pairs, cells, distance: whole }) {
   if (measure === "overlap") {
     return ["Posting in common:", OVERLAP_LEVELS.map((level) => [label(level), part(level) * OVERLAP_LEVELS.length])];
   }
-  const levels = [...new Set(cells.map((cell) => cell.level))].filter(part).slice(0, 6);
+  const levels = [...new Set(cells.map((cell) => cell.level))].filter(part).sort((a, b) => part(b) - part(a)).slice(0, 6);
   return ["The difference comes from:", levels.map((level) => [label(level), part(level) / whole])];
 }
 
