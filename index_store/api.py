@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from index_store import measures
 from index_store.errors import GeokinError
 from index_store.measures._parts import Cell, Pair
-from index_store.points import profile_of
 from index_store.population import Population
+from index_store.profile import Profile
 from index_store.search.nearest import Finder, Neighbour
 
 __all__ = [
@@ -45,12 +45,12 @@ class Explanation:
 
 def distance(a: ArrayLike, b: ArrayLike, measure: str = "overlap") -> float:
     """The distance between two sets. NaN where it is undefined, as `qtd` is for 3 posts or fewer."""
-    return _measure(measure).distance(profile_of(a), profile_of(b))
+    return _measure(measure).distance(Profile.of_points(a), Profile.of_points(b))
 
 
 def explain(a: ArrayLike, b: ArrayLike, measure: str = "overlap") -> Explanation:
     """The distance, with the shared cells or the matched places that account for it."""
-    chosen, profiles = _measure(measure), (profile_of(a), profile_of(b))
+    chosen, profiles = _measure(measure), (Profile.of_points(a), Profile.of_points(b))
     found = chosen.distance(*profiles)
     return Explanation(found, chosen.explain(*profiles) if chosen.explain and not math.isnan(found) else [])
 
@@ -71,7 +71,7 @@ class Users:
             if not isinstance(name, str):
                 raise GeokinError(f"a user's id must be a string, not {name!r}")
             try:
-                profile = profile_of(points)
+                profile = Profile.of_points(points)
             except GeokinError as error:
                 raise GeokinError(f"user {name!r}: {error}") from None
             places[name] = profile.places.repeat(profile.counts)

@@ -3,6 +3,8 @@
 Places sort by latitude, then longitude.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -18,15 +20,23 @@ NO_FIX_DEGREES = 0.001
 def pack(lat: ArrayLike, lon: ArrayLike) -> Ints:
     """The places at these degrees. Longitude 180 becomes -180."""
     lat, lon = np.asarray(lat, np.float64), np.asarray(lon, np.float64)
-    wrong = ~((np.abs(lat) <= 90) & (np.abs(lon) <= 180))
-    if wrong.any():
-        raise GeokinError(
-            f"({lat[wrong][0]}, {lon[wrong][0]}) is no (latitude, longitude): "
-            "expected -90 to 90, then -180 to 180"
-        )
-    north = np.rint(lat * PER_DEGREE).astype(np.int64) + QUARTER_TURN
-    east = (np.rint(lon * PER_DEGREE).astype(np.int64) + HALF_TURN) % (2 * HALF_TURN)
-    return np.asarray(north << 32 | east)
+    if (wrong := ~in_range(lat, lon)).any():
+        raise out_of_range(lat[wrong][0], lon[wrong][0])
+    return np.asarray(rounded(lat, lon))
+
+
+def in_range(lat: Any, lon: Any) -> Any:
+    """Of arrays, or within a kernel of numbers, as is `rounded`."""
+    return (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
+
+
+def rounded(lat: Any, lon: Any) -> Any:
+    north = np.int64(np.rint(lat * PER_DEGREE)) + QUARTER_TURN
+    return north << 32 | (np.int64(np.rint(lon * PER_DEGREE)) + HALF_TURN) % (2 * HALF_TURN)
+
+
+def out_of_range(lat: float, lon: float) -> GeokinError:
+    return GeokinError(f"({lat}, {lon}) is no (latitude, longitude): expected -90 to 90, then -180 to 180")
 
 
 def degrees(places: Ints) -> tuple[Floats, Floats]:

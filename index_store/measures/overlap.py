@@ -1,6 +1,7 @@
 """`overlap`: 1 less the mean, over six levels of the quad-tree, of the sum of sqrt(mass_a * mass_b)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,13 +21,13 @@ from index_store.search.postings import (
     look_up,
     run_end,
 )
-from index_store.search.shortlists import TICKS, Search, own_horizon, report, to_ticks
+from index_store.search.shortlists import TICKS, Search, own_horizon, reach_of, report, to_ticks
 from index_store.search.trees import by_region, tree_of, trees_of
 
 LEVELS = np.array([10, 12, 14, 16, 18, 20])
 
 _SNAP = 1.5 * 2**17
-_ANY_USER = 2**31 - 1  # masking with it shows the compiler that an index is not negative
+_ALMOST_ONE = int(TICKS) - 2  # in ticks, less room for rounding
 
 
 @inline
@@ -94,50 +95,84 @@ class OverlapIndex:
                 self._roots = np.sqrt(np.arange(2 * sizes.max(initial=0) + 1))
 
     def search(self, search: Search) -> None:
-        postings = self._postings
-        trees, by_cell = postings.trees.rows, postings.by_cell.rows
+        postings, trees = self._postings, self._postings.trees.rows
         try:
             sums = grown(self._spare_sums.pop(), len(self._scales))
         except IndexError:
             sums = np.zeros(len(self._scales))
-        _search(search, trees, postings.directory, by_cell, self._roots, self._scales, sums)
+        order, by_cell = by_region(trees, search.users), postings.by_cell.rows
+        _search(search, order, trees, postings.directory, by_cell, Terms(self._roots, self._scales, sums))
         self._spare_sums.append(sums)
+
+
+class Terms(NamedTuple):
+    roots: Floats  # by count
+    scales: Floats  # by user
+    sums: Floats  # by user: what she shares with the query so far, and 0 between queries
 
 
 @kernel
 def _search(
-    search: Search,
-    trees: Rows,
-    directory: Directory,
-    by_cell: Rows,
-    roots: Floats,
-    scales: Floats,
-    sums: Floats,
+    search: Search, order: Ints, trees: Rows, directory: Directory, by_cell: Rows, terms: Terms
 ) -> None:
-    """Add up each user's terms from the postings of the query's cells. `sums` is all zero in between."""
-    postings, reach = by_cell.values, search.reach
-    for query in by_region(trees, search.users):
+    for query in order:
         user = search.users[query]
         tree = trees.values[trees.start[user] : trees.start[user] + trees.size[user]]
         cells = np.empty((len(tree) * len(LEVELS), 3), np.int64)
-        count = look_up(tree, LEVELS, directory, by_cell, cells)
-        for c in range(count):
+        _score(
+            search, query, cells[: look_up(tree, LEVELS, directory, by_cell, cells)], by_cell.values, terms
+        )
+
+
+@inline
+def _score(search: Search, query: int, cells: Ints, postings: Ints, terms: Terms) -> None:
+    """Add up everyone's terms, and report those who are near enough.
+
+    Whoever shares any cell shares one of the coarsest, which come first. So a last pass over those meets
+    everyone, and the fullest of them has its terms added only in that pass.
+    """
+    roots, scales, sums = terms
+    user, coarsest, fullest, posts = search.users[query], 0, 0, cells[:, 2].sum() // len(LEVELS)
+    while posts:
+        if cells[coarsest, 1] - cells[coarsest, 0] > cells[fullest, 1] - cells[fullest, 0]:
+            fullest = coarsest
+        coarsest, posts = coarsest + 1, posts - cells[coarsest, 2]
+    for c in range(len(cells)):
+        if c != fullest:
             root = roots[cells[c, 2]]
             for posting in postings[cells[c, 0] : cells[c, 1]]:
-                sums[posting >> COUNT_BITS & _ANY_USER] += _shared(root, roots[posting & COUNT_MASK])
-        # Whoever shares any cell shares a coarsest one, and those come first.
-        scale, horizon, sums[user], compared, c, posts = scales[user], own_horizon(search, query), 0, 0, 0, 0
-        while posts < len(tree):
-            for posting in postings[cells[c, 0] : cells[c, 1]]:
-                other = posting >> COUNT_BITS & _ANY_USER
-                shared, sums[other] = sums[other], 0
-                apart = _distance(shared, scale, scales[other])
-                compared += shared > 0
-                if (apart * TICKS <= max(horizon, reach[other]) + 1) & (shared > 0):
-                    report(search, query, other, to_ticks(apart))
-                    horizon = own_horizon(search, query)
-            c, posts = c + 1, posts + cells[c, 2]
-        search.tally[1] += compared
+                sums[_user(posting)] += _shared(root, roots[posting & COUNT_MASK])
+    for turn in range(coarsest):
+        c = (fullest + turn) % coarsest
+        root, rest = 0.0 if turn else roots[cells[c, 2]], postings[cells[c, 0] : cells[c, 1]]
+        search.tally[1] += 0 if turn else len(rest) - 1
+        at = _next_near(search, query, rest, root, terms)
+        while at < len(rest):
+            other = _user(rest[at])
+            shared, sums[other] = sums[other] + _shared(root, roots[rest[at] & COUNT_MASK]), 0
+            if other != user:
+                report(search, query, other, to_ticks(_distance(shared, scales[user], scales[other])))
+            at += 1 + _next_near(search, query, rest[at + 1 :], root, terms)
+
+
+@inline
+def _next_near(search: Search, query: int, postings: Ints, root: float, terms: Terms) -> int:
+    """The first posting whose user may be wanted, if any. Clears the sums of those before it."""
+    roots, scales, sums = terms
+    scale, horizon = scales[search.users[query]] * TICKS, own_horizon(search, query)
+    for at in range(len(postings)):
+        other = _user(postings[at])
+        alike = (sums[other] + root * roots[postings[at] & COUNT_MASK]) * scales[other] * scale
+        if alike > max(0, _ALMOST_ONE - max(horizon, reach_of(search, other))):
+            return at
+        sums[other] = 0
+    return len(postings)
+
+
+@inline
+def _user(posting: int) -> int:
+    """The mask shows the compiler that this is not negative, which spares a check at each use."""
+    return posting >> COUNT_BITS & 2**31 - 1
 
 
 MEASURE = Measure(distance, ceiling=1.0, index=OverlapIndex, explain=explain)

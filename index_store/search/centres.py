@@ -82,8 +82,8 @@ def cmd_to_groups(groups: Groups, x: float, y: float, z: float, out: Floats32) -
 
 @kernel
 def reach_of_groups(groups: Groups, reach: Ints) -> Ints:
-    """The longest reach in each group."""
+    """The longest reach in each group. `reach` covers everyone, or is DEAF."""
     out = np.full(groups.low.shape[1], SHUT)
-    for seat, user in enumerate(groups.members):
+    for seat, user in enumerate(groups.members[: len(reach)]):
         out[seat // GROUP] = max(out[seat // GROUP], reach[user])
     return out

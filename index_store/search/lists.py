@@ -17,7 +17,7 @@ from index_store.population import Population
 from index_store.ragged import grown
 from index_store.search.listers import Listers
 from index_store.search.measure import Index
-from index_store.search.shortlists import OPEN, SHUT, Search, Shortlists
+from index_store.search.shortlists import DEAF, OPEN, SHUT, Search, Shortlists
 
 NOBODY = -1
 
@@ -93,7 +93,7 @@ class Lists:
         if len(short):
             self._reach[short] = SHUT
             self._searched.append(short)
-            self._search(short, np.full(len(self._reach), SHUT))
+            self._search(short, DEAF)
         self._listers.note(lists, touched)
         lists.touched[touched] = False
         return self._hand_out(touched)
@@ -111,6 +111,8 @@ class Lists:
         lists.horizon[users] = np.where(kept & eligible, OPEN, SHUT)
         self.tally[0] += int(eligible.sum()) * (int(np.count_nonzero(population.eligible)) - 1)
 
+        reach = reach if reach.max(initial=SHUT) > SHUT else DEAF
+
         def search(some: Ints) -> Ints:
             rows, tally = np.where(self.kept[some], some, -1), np.zeros(2, np.int64)
             self._index.search(
@@ -118,7 +120,7 @@ class Lists:
             )
             return tally
 
-        if len(users) < _WORTH_THREADS or reach.max() > SHUT:
+        if len(users) < _WORTH_THREADS or reach is not DEAF:
             self.tally += search(users[eligible])
             return
         # As in a first build, no row but a user's own takes her offers. So searches can run side by side.

@@ -2,6 +2,7 @@
 
 import bisect
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from index_store.arrays import Bools, Ints
 from index_store.population import Population
 from index_store.search.measure import Index, Measure
-from index_store.search.shortlists import OPEN, SHUT, TICKS, Search, Shortlists
+from index_store.search.shortlists import DEAF, OPEN, TICKS, Search, Shortlists
 
 
 class Neighbour(NamedTuple):
@@ -21,14 +22,8 @@ def search_index(index: Index, population: Population, users: Ints, k: int, amon
     """Row i holds the k nearest to `users[i]`, out of `among`."""
     lists = Shortlists.empty(len(users), k, OPEN)
     rows, tally = np.arange(len(users)), np.zeros(2, np.int64)
-    nobody = _nobody(1 << len(population).bit_length())
-    index.search(Search(users, rows, lists, among, nobody, population.spellings.rows, tally))
+    index.search(Search(users, rows, lists, among, DEAF, population.spellings.rows, tally))
     return lists
-
-
-@cache
-def _nobody(length: int) -> Ints:
-    return np.full(length, SHUT)
 
 
 class Finder:
@@ -51,8 +46,9 @@ class Finder:
         if not self._index:
             return self._compare(user, k, among)
         found = search_index(self._index, population, np.array([user]), min(k, len(population)), among)
-        names, pairs = population.names, zip(found.who[0].tolist(), found.ticks[0].tolist(), strict=True)
-        return [Neighbour(names[other], ticks / TICKS) for other, ticks in pairs][: found.size[0]]
+        who, ticks = found.who[0, : found.size[0]], found.ticks[0].tolist()
+        pairs = zip(population.names.take(who).tolist(), [each / TICKS for each in ticks], strict=False)
+        return list(map(tuple.__new__, repeat(Neighbour), pairs))  # a third of the constructor's time
 
     def _compare(self, user: int, k: int, among: Bools) -> list[Neighbour]:
         others = np.flatnonzero(among)

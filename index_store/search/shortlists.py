@@ -15,6 +15,7 @@ from index_store.ragged import Rows, grown
 TICKS = 1e9  # distances are compared as whole ticks, this many to the unit
 OPEN = 2**62  # the horizon of a row that holds everyone
 SHUT = -1  # the horizon of a row that takes nobody
+DEAF = np.zeros(0, np.int64)  # the reach of a search in which no other row wants offers
 
 
 class Shortlists(NamedTuple):
@@ -48,7 +49,7 @@ class Search(NamedTuple):
     rows: Ints  # for each of `users`, her row in `lists`, or -1 if she wants none
     lists: Shortlists
     among: Bools  # by user: whether she may be offered
-    reach: Ints  # by user: her row wants to hear of any of `users` within this many ticks
+    reach: Ints  # by user: her row wants to hear of any of `users` within this many ticks. Or DEAF
     spellings: Rows
     tally: Ints  # two counters: pairs that there were, and distances computed
 
@@ -66,13 +67,18 @@ def own_horizon(search: Search, query: int) -> int:
 
 
 @inline
+def reach_of(search: Search, other: int) -> int:
+    return int(search.reach[other]) if len(search.reach) else SHUT
+
+
+@inline
 def wanted_within(search: Search, query: int, other: int) -> int:
     """The most ticks at which this pair would matter to either of them."""
     user = search.users[query]
     if other == user:
         return SHUT
     hers = own_horizon(search, query) if search.among[other] else SHUT
-    return max(hers, int(search.reach[other]) if search.among[user] else SHUT)
+    return max(hers, reach_of(search, other) if search.among[user] else SHUT)
 
 
 @inline
@@ -81,7 +87,7 @@ def report(search: Search, query: int, other: int, ticks: int) -> None:
     user, lists = search.users[query], search.lists
     if ticks <= own_horizon(search, query) and search.among[other]:
         _offer(lists, search.rows[query], other, ticks, search.spellings)
-    if ticks <= search.reach[other] and search.among[user]:
+    if ticks <= reach_of(search, other) and search.among[user]:
         _offer(lists, other, user, ticks, search.spellings)
         search.reach[other] = lists.horizon[other]
 

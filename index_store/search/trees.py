@@ -4,7 +4,6 @@ import numpy as np
 
 from index_store import cells
 from index_store.arrays import Ints
-from index_store.jit import kernel
 from index_store.population import Population
 from index_store.profile import Profile
 from index_store.ragged import Rows
@@ -24,10 +23,8 @@ def trees_of(population: Population, users: Ints) -> tuple[Ints, Ints]:
     return sizes, keyed & (1 << _CODE_BITS) - 1
 
 
-@kernel
 def by_region(trees: Rows, users: Ints) -> Ints:
     """An order for these users that keeps neighbours together, and so their cells' postings in the cache."""
-    middles = np.empty(len(users), np.int64)
-    for i, user in enumerate(users):
-        middles[i] = trees.values[trees.start[user] + trees.size[user] // 2]
-    return np.argsort(middles)
+    if len(users) < 2:
+        return np.arange(len(users))
+    return np.argsort(trees.values[trees.start[users] + trees.size[users] // 2])
