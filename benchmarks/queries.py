@@ -2,9 +2,9 @@
 
 In memory, on one thread, among the users who have five posts or more, each with her latest 1,000. The queries
 are users drawn at random (60 for `mnd`, 1,024 for `overlap`), and both sides must give the same lists. `mnd`
-runs beside figure 9 of Kanza et al., compiled with numba, which orders users by CMD and sorts all pairs. `overlap`
-runs beside a SciPy sparse product and `argpartition`, once with a query to a call and once with 256 to a call
-on both sides. Building an index or a matrix is not timed.
+runs beside figure 9 of Kanza et al., compiled with numba, which orders users by CMD and sorts all pairs.
+`overlap` runs beside a SciPy sparse product and `argpartition`, once with a query to a call and once with 256
+to a call on both sides. Building an index or a matrix is not timed.
 """
 
 import numpy as np
