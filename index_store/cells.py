@@ -11,6 +11,7 @@ from index_store.jit import inline, kernel
 from index_store.places import HALF_TURN, QUARTER_TURN
 
 FINEST = 20  # 38 m tall
+CODE_BITS = 2 * FINEST
 
 
 @inline

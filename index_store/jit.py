@@ -14,7 +14,7 @@ import platformdirs
 F = TypeVar("F", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent
-_IMPORT = re.compile(rb"^from index_store\.([\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from index_store(?:\.([\w.]+) import| import (.+))", re.MULTILINE)
 
 
 def kernel(function: F) -> F:
@@ -51,7 +51,10 @@ def _cache_folder(source: Path) -> str:
     for file in files:
         text = file.read_bytes()
         digest.update(text)
-        imported = (_ROOT / (name.decode().replace(".", "/") + ".py") for name in _IMPORT.findall(text))
+        names = (
+            name for module, modules in _IMPORT.findall(text) for name in (module or modules).split(b", ")
+        )
+        imported = (_ROOT / (name.decode().replace(".", "/") + ".py") for name in names)
         files += [path for path in imported if path.exists() and path not in files]
     base = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("geokin") / "kernels")
     folder = base / digest.hexdigest()[:16]

@@ -58,11 +58,20 @@ class Population:
             self.spellings.assign(np.arange(known, count), sizes, np.frombuffer(b"".join(spelt), np.uint8))
         return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
 
-    def put(self, users: Ints, sizes: Ints, places: Ints, unlisted: Bools | None = None) -> None:
-        """Replace the posts of these distinct users. `places` holds `sizes[i]` for user i, end to end."""
+    def put(self, users: Ints, sizes: Ints, places: Ints, unlisted: Bools | None = None) -> Bools:
+        """Replace the posts of these distinct users, and say for whom that made a difference.
+
+        `places` holds `sizes[i]` for user i, end to end.
+        """
+        enough = sizes >= self.min_posts
+        listed = enough if unlisted is None else enough & ~unlisted
+        differs = (sizes != self.places.rows.size[users]) | (listed != self.listed[users])
+        alike = np.flatnonzero(~differs)
+        unequal = self.places.gather(users[alike])[1] != places[np.repeat(~differs, sizes)]
+        differs[np.repeat(alike, sizes[alike])[unequal]] = True
         self.places.assign(users, sizes, places)
-        self.eligible[users] = enough = sizes >= self.min_posts
-        self.listed[users] = enough if unlisted is None else enough & ~unlisted
+        self.eligible[users], self.listed[users] = enough, listed
+        return np.asarray(differs)
 
     def eligible_places(self, users: Ints) -> tuple[Ints, Ints]:
         """Sizes and places as `put` takes them, with none for a user who has too few."""

@@ -38,6 +38,7 @@ _NOT_OPENERS = {
     True: bytes(set(range(256)) - {*range(0x80, 0xA0), *range(0xDC, 0xE0)}),
 }
 _FORMATS: dict[bool, Any] = {False: msgspec.json, True: msgspec.msgpack}
+_CLEARER = {"Input data was truncated": "the record is truncated, or a string in it holds half an emoji"}
 
 
 class Record(Protocol):
@@ -90,6 +91,8 @@ def _check_size(value: bytes, packed: bool) -> None:
             return
     except RecursionError:
         pass
+    except (ValueError, msgspec.DecodeError):
+        return  # It may be in a field that the event's own decoder skips.
     raise ValueError(f"the record is nested more than {limits.MAX_NESTING} deep")
 
 
@@ -115,8 +118,8 @@ class Batch:
             if record.value is not None:
                 try:
                     add(decoder(record.value, record.headers), record)
-                except (ValueError, msgspec.DecodeError, GeokinError) as error:
-                    self.rejects.append((record, str(error)))
+                except (ValueError, msgspec.DecodeError, RecursionError, GeokinError) as error:
+                    self.rejects.append((record, _CLEARER.get(str(error), str(error))))
 
     def updates(self) -> Updates:
         if self._posts:

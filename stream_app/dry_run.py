@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -11,14 +10,13 @@ from kafka import KafkaConsumer, TopicPartition
 
 from index_store.errors import GeokinError
 from stream_app.decode import Batch, Record, decoders
-from stream_app.events import microseconds
+from stream_app.events import microseconds, moment
 from stream_app.settings import Settings
 from stream_app.topics import Broker, Partition, explained, partitions_of
 
 SAMPLE = 1000  # records of a topic, shared evenly among its partitions
 _SHOWN = 5
 _PATIENCE_SECONDS = 30
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Refusal(msgspec.Struct):
@@ -98,7 +96,7 @@ def _read(settings: Settings, starts: dict[Partition, int], ends: dict[Partition
 def _fields(event: Any) -> dict[str, Any]:
     """In our own format, with the time as it was read."""
     if event.time is not None:
-        event.time = _EPOCH + timedelta(microseconds=microseconds(event.time))
+        event.time = moment(microseconds(event.time))
     return dict(msgspec.to_builtins(event))
 
 

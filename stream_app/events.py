@@ -90,6 +90,10 @@ def full_id(name: str | int, network: str | None = None) -> str:
     return text
 
 
+def moment(microseconds: int) -> datetime:
+    return _EPOCH + microseconds * _MICROSECOND
+
+
 def microseconds(time: Time) -> int:
     """Since the epoch. A time without a zone is UTC. Raises ValueError if it breaks the limits."""
     if isinstance(time, datetime):

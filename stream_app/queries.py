@@ -24,6 +24,7 @@ from index_store.redis.profiles import read_windows
 from index_store.redis.results import Neighbour
 from index_store.redis.store import Store, pages
 from index_store.search.nearest import Finder
+from index_store.search.shortlists import TICKS
 
 
 def profiles(store: Store, users: list[str]) -> list[Profile]:
@@ -40,7 +41,7 @@ def distance(a: Profile, b: Profile, measure: str) -> float:
         raise GeokinError(
             f"{measure} is undefined for users of {a.posts} and {b.posts} posts: try another measure"
         )
-    return round(found * 1e9) / 1e9
+    return round(found * TICKS) / TICKS
 
 
 def similar(store: Store, user: str, measure: str, k: int, network: str | None) -> list[Neighbour]:

@@ -83,12 +83,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return f"Settings({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     @staticmethod
-    def load(flags: Mapping[str, object] = {}, config: str | None = None) -> "Settings":
-        """`flags` that are None, and variables that are empty, count as not given."""
-        values: dict[str, object] = {}
+    def load(
+        flags: Mapping[str, object] = {}, config: str | None = None, rules: Rules | None = None
+    ) -> "Settings":
+        """Flags that are None, and empty variables, count as not given. `rules` replace the defaults."""
+        values: dict[str, object] = msgspec.structs.asdict(rules) if rules else {}
         if config := config or os.environ.get("GEOKIN_CONFIG"):
             try:
-                values = tomllib.loads(Path(config).read_text("utf-8-sig"))
+                values |= tomllib.loads(Path(config).read_text("utf-8-sig"))
             except (OSError, ValueError) as error:
                 raise GeokinError(f"cannot read the settings in {config}: {error}") from None
         for name in Settings.__struct_fields__:

@@ -112,8 +112,8 @@ def records_of(rows: Rows) -> list[Outgoing]:
 
 
 def _times(microseconds: Ints) -> list[Any]:
-    """As datetimes, which are UTC without a zone. A small number of milliseconds would pass for seconds."""
-    return list(microseconds.astype("datetime64[us]").tolist())
+    """In RFC 3339, as a small number of milliseconds would pass for seconds."""
+    return list(np.datetime_as_string(microseconds.astype("datetime64[us]"), timezone="UTC").tolist())
 
 
 def _or_none(values: Floats | Bools, present: Bools) -> list[Any]:

@@ -40,7 +40,7 @@ def find_matches(users: list[Posts], follows: Callable[[int, int], bool]) -> dic
     index = make_index(population)
     index.update(everyone)
     lists = search_index(index, population, everyone, 2, population.listed)
-    first, second = (np.where(lists.size > i, lists.ticks[:, i] / TICKS, match.NOBODY) for i in (0, 1))
+    first, second = (np.where(lists.size > i, lists.ticks[:, i] / TICKS, match.ABSENT) for i in (0, 1))
     nearest, posts = lists.who[:, 0], np.array([len(hers.places) for hers in users])
     passed = match.screen(Head(first, second, posts), Head(first[nearest], second[nearest], posts[nearest]))
     found = {}

@@ -43,5 +43,5 @@ def _exact_heads(population: Population, index: Index, lists: Lists, users: Ints
 
 
 def _head(population: Population, users: Ints, ticks: Ints, size: Ints32) -> match.Head:
-    distances = np.where(np.arange(2) < size[:, None], ticks / TICKS, match.NOBODY)
+    distances = np.where(np.arange(2) < size[:, None], ticks / TICKS, match.ABSENT)
     return match.Head(distances[:, 0], distances[:, 1], population.places.rows.size[users].astype(np.int64))

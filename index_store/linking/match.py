@@ -13,7 +13,7 @@ from index_store import cells
 from index_store.arrays import Bools, Floats, Ints
 
 MEASURE = "overlap"
-NOBODY = 1.0  # the distance to a neighbour whom a list lacks
+ABSENT = 1.0  # the distance to a neighbour whom a list lacks
 
 MIN_POSTS = 10
 RATIO = 0.75  # of the distance to the runner-up

@@ -56,6 +56,8 @@ def _named_in(updates: Updates) -> Iterable[str]:
 def _writes(lease: Lease, updates: Updates, oldest: int | None) -> Writes:
     store, keys, posts = lease.store, lease.store.keys, updates.posts
     clock, gone = forgotten_among(store, _named_in(updates))
+    leaving = sorted(set(updates.forgotten) - gone)
+    gone.update(leaving)  # so that being forgotten is her last change in the feed
     writes = Writes(since=clock)
     if gone:
         posts = posts.take(np.array([user not in gone for user in posts.users], bool)[posts.owners])
@@ -72,7 +74,7 @@ def _writes(lease: Lease, updates: Updates, oldest: int | None) -> Writes:
                 "facts", key, users, list(map(registers.pack, times, deleted, values)), key == keys.unlisted
             )
     hers = [keys.user, keys.cells, keys.home, keys.posts, keys.texts, keys.words, keys.visual, keys.deleted]
-    for user in sorted(set(updates.forgotten) - gone):
+    for user in leaving:
         writes.step(
             "forget",
             user,

@@ -189,8 +189,9 @@ function steps.settle(key, field, value) -- unless it has been set again since
   end
 end
 
-function steps.alerts(shard, parcel)
-  local entry = digits(tick()) .. ' ' .. parcel
+function steps.alerts(shard, parcel, count) -- each alert takes a number, from the parcel's own on
+  local entry = digits(clock + 1) .. ' ' .. parcel
+  clock = clock + count
   call('RPUSH', P .. 'outbox:' .. shard, entry)
   call('HINCRBY', P .. 'outbox-bytes', shard, #entry)
 end

@@ -21,7 +21,10 @@ class Mirror:
     def __init__(self, min_posts: int) -> None:
         self.population = Population(min_posts)
         self.position = 0
-        self.changed_at = np.zeros(0, np.int64)  # by user
+        self.changed_at = np.zeros(0, np.int64)  # by user: her place in the feed
+        self.moved_at = np.zeros(
+            0, np.int64
+        )  # the same, when a change last mattered to lists, as texts do not
         self.slots = np.zeros(0, np.int32)  # by user: her posts, deleted ones included
         self.broken = False
         self._swept: bytes | None = None
@@ -34,11 +37,15 @@ class Mirror:
                 return
             between_pages()
 
-    def changed_since(self, position: int) -> Ints:
-        """Who has, in the order of the feed."""
+    def changed_since(self, position: int, *, own: bool = True) -> Ints:
+        """Who has, in the order of the feed.
+
+        For a position that is this copy's `own`, changes that do not matter to lists are left out. Another
+        worker may have passed its position without seeing a change that this copy saw before it.
+        """
         if position >= self.position:
             return np.zeros(0, np.int64)
-        users = np.flatnonzero(self.changed_at > position)
+        users = np.flatnonzero((self.moved_at if own else self.changed_at) > position)
         return users[np.argsort(self.changed_at[users])]
 
     def _read_page(self, store: Store) -> tuple[int, int]:
@@ -60,10 +67,15 @@ class Mirror:
         posts = window.contents(read_windows(store, keys.posts, names))
         flags = store.redis.hmget(keys.unlisted, names) if any_unlisted else [None] * len(names)
         users = self.population.number(names)
-        self.population.put(users, posts.sizes, posts.values, np.array(list(map(registers.holds, flags))))
+        moved = self.population.put(
+            users, posts.sizes, posts.values, np.array(list(map(registers.holds, flags)))
+        )
         everyone = len(self.population)
         self.changed_at, self.slots = grown(self.changed_at, everyone), grown(self.slots, everyone)
         self.changed_at[users], self.slots[users] = list(map(float, page[1::2])), posts.slots
+        self.moved_at = grown(self.moved_at, everyone)
+        moved |= self.moved_at[users] == 0
+        self.moved_at[users[moved]] = self.changed_at[users[moved]]
         self.position = int(self.changed_at[users[-1]])
         return len(users), known
 

@@ -19,7 +19,7 @@ Letter = tuple[str, str, bytes]
 
 
 class Parcel(NamedTuple):
-    seq: int
+    seq: int  # of the first letter
     letters: list[Letter]
     shard: int
     size: int
@@ -31,7 +31,7 @@ def post(writes: Writes, letters: Iterable[Letter]) -> None:
         by_shard.setdefault(shard_of(letter[1]), []).append(letter)
     for shard, waiting in by_shard.items():
         for parcel in pages(waiting, _PARCEL_ALERTS):
-            writes.step("alerts", shard, msgpack.packb(parcel))
+            writes.step("alerts", shard, msgpack.packb(parcel), len(parcel))
 
 
 def waiting_bytes(lease: Lease) -> dict[int, int]:

@@ -14,8 +14,6 @@ from index_store.redis.writes import Writes
 from index_store.updates import NOWHERE, Posts
 from index_store.window import DELETED, ERASE, Contents, Merged, Windows
 
-_CODE_BITS = 2 * cells.FINEST
-
 
 def write_posts(store: Store, posts: Posts, most: int, oldest: int | None, writes: Writes) -> None:
     """Read these users' windows, and add to `writes` what differs once the posts are in."""
@@ -98,7 +96,7 @@ def _write_cells(
     # One sort of (user, cell, whether it is from after) brings each cell's old and new posts together.
     tagged = np.concatenate(
         [
-            (side.owners() << _CODE_BITS | cells.codes(side.values)) << 1 | new
+            (side.owners() << cells.CODE_BITS | cells.codes(side.values)) << 1 | new
             for new, side in enumerate((before, after))
         ]
     )
@@ -107,9 +105,9 @@ def _write_cells(
     counts = np.add.reduceat(tagged & 1, starts)
     differs = 2 * counts != np.diff(starts, append=len(tagged))
     keyed, counts = tagged[starts[differs]] >> 1, counts[differs]
-    x, y = cells.columns_and_rows(keyed & (1 << _CODE_BITS) - 1)
+    x, y = cells.columns_and_rows(keyed & (1 << cells.CODE_BITS) - 1)
     fields = np.array([f"{x},{y}" for x, y in zip(x.tolist(), y.tolist(), strict=True)], object)
-    owners, kept = keyed >> _CODE_BITS, counts > 0
+    owners, kept = keyed >> cells.CODE_BITS, counts > 0
     writes.by_owner("HSET", keys.cells, names, owners[kept], fields[kept], counts[kept])
     writes.by_owner("HDEL", keys.cells, names, owners[~kept], fields[~kept])
 

@@ -8,8 +8,6 @@ from index_store.population import Population
 from index_store.profile import Profile
 from index_store.ragged import Rows
 
-_CODE_BITS = 2 * cells.FINEST
-
 
 def tree_of(profile: Profile) -> Ints:
     return np.sort(np.repeat(cells.codes(profile.places), profile.counts))
@@ -18,9 +16,9 @@ def tree_of(profile: Profile) -> Ints:
 def trees_of(population: Population, users: Ints) -> tuple[Ints, Ints]:
     """The sizes of these users' trees, and their codes end to end. Takes up to 2**23 users."""
     sizes, places = population.eligible_places(users)
-    keyed = np.repeat(np.arange(len(users)) << _CODE_BITS, sizes) | cells.codes(places)
+    keyed = np.repeat(np.arange(len(users)) << cells.CODE_BITS, sizes) | cells.codes(places)
     keyed.sort()
-    return sizes, keyed & (1 << _CODE_BITS) - 1
+    return sizes, keyed & (1 << cells.CODE_BITS) - 1
 
 
 def by_region(trees: Rows, users: Ints) -> Ints:

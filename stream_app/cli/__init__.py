@@ -61,6 +61,8 @@ def main() -> None:
         sys.exit(130)
     except GeokinError as error:
         _fail(str(error), 1)
+    except UnicodeEncodeError as error:
+        _fail(f"{error.object!a} is not valid {error.encoding}: check the terminal's encoding", 1)
 
 
 def _fail(message: str, code: int) -> None:

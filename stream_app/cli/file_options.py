@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -45,7 +47,9 @@ class Files:
         from stream_app.files.survey import settle
 
         _keep_pandas_out()
-        files = [("posts", path) for path in self.post_paths]
+        files = [
+            ("posts", path) for path in {Path(path).resolve(): path for path in self.post_paths}.values()
+        ]
         files += [
             (kind, path)
             for kind, path in (("follows", self.follows_path), ("homes", self.homes_path))
@@ -59,18 +63,21 @@ class Files:
     def posts(self) -> Iterator[PostRows]:
         """The posts of all files, with `done` counted over all of them."""
         from stream_app.files.batches import post_batches
+        from stream_app.files.made_ids import IdMaker
 
-        return self._read("posts", post_batches)
+        self.settle()
+        maker = IdMaker(sum(plan.rows for plan in (self._plans or {}).get("posts", [])))
+        return self._read("posts", functools.partial(post_batches, maker=maker))
 
     def follows(self) -> Iterator[FollowRows]:
         from stream_app.files.batches import follow_batches
 
-        return self._read("follows", follow_batches)
+        return _dated(self._read("follows", follow_batches), self.follows_path)
 
     def homes(self) -> Iterator[HomeRows]:
         from stream_app.files.batches import home_batches
 
-        return self._read("homes", home_batches)
+        return _dated(self._read("homes", home_batches), self.homes_path)
 
     def report(self, row: BadRow) -> None:
         """Count a bad row, and print it if it is among the first."""
@@ -95,6 +102,14 @@ class Files:
                 yield replace(rows, done=(before + rows.done * plan.rows) / total)
             before += plan.rows
         self.report_rest()
+
+
+def _dated(batches: Iterator[Rows], path: str | None) -> Iterator[Rows]:
+    """A row with no time counts from its file's saving: a corrected file wins, a repeat changes nothing."""
+    saved = Path(path).stat().st_mtime_ns if path and path != "-" and Path(path).is_file() else time.time_ns()
+    for rows in batches:
+        rows.time[rows.time == 0] = saved // 1000
+        yield rows
 
 
 def _keep_pandas_out() -> None:

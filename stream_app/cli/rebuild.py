@@ -10,11 +10,12 @@ if TYPE_CHECKING:
 
 
 @click.command("rebuild")
-@settings_options(*RULES)
+@settings_options(*RULES, stored_rules=True)
 def command(settings: "Settings") -> None:
     """Work out every list again, for a new K, MIN_POSTS or measures.
 
-    No worker may be running. Lists stay readable meanwhile, and the next worker announces them.
+    What is not given stays as it is. No worker may be running. Lists stay readable meanwhile, and the next
+    worker announces them.
     """
     from stream_app import backfill
 

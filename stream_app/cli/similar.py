@@ -2,7 +2,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from index_store.errors import GeokinError
 from stream_app.cli.options import settings_options
 from stream_app.cli.output import json_option, print_json, print_table
 
@@ -27,10 +26,11 @@ def command(
     rules = store.rules()
     measure, k = measure or rules.measures[0], k or rules.k
     if (posts := results.located_posts(store, user)) < rules.min_posts:
-        raise GeokinError(
-            f"{user!r} has no list: it takes {rules.min_posts} located posts, and she has {posts}"
+        click.echo(
+            f"{user!r} has no list: it takes {rules.min_posts} located posts, and she has {posts}", err=True
         )
-    if measure in rules.measures and k <= rules.k and network is None:
+        nearest = []
+    elif measure in rules.measures and k <= rules.k and network is None:
         nearest = results.neighbours(store, store.keys.topk(measure), user)[:k]
     else:
         from stream_app.queries import similar

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @click.command("status")
 @click.option(
-    "--wait", is_flag=True, help="Return when all that was produced is applied, ranked and published."
+    "--wait", is_flag=True, help="Return when all produced so far is ranked and published, homes apart."
 )
 @click.option(
     "--timeout", type=click.FloatRange(0), metavar="SECONDS", help="Give up waiting after this long."

@@ -24,8 +24,9 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 _OTHER_USER_EVENTS = ["watch", "unlisted", "forget"]
 
 
-def post_batches(plan: Plan, report: Report) -> Iterator[PostRows]:
-    maker = IdMaker(plan.rows)
+def post_batches(plan: Plan, report: Report, maker: IdMaker | None = None) -> Iterator[PostRows]:
+    """Files that share a `maker` count a repeated row on from one to the next."""
+    maker = maker or IdMaker(plan.rows)
     for cells, done in _cells(plan):
         user = users(cells, "user", plan.dresses.get("user"))
         id = ids(cells, "id", plan.dresses.get("id"))

@@ -137,6 +137,9 @@ def visual_words(cells: Cells) -> list[list[int | str] | None]:
     most = limits.MAX_VISUAL_WORDS
     too_many = np.array([len(words or ()) > most for words in lists], bool)
     cells.flag(too_many, f"there are more than {most:,} visual words")
+    room = limits.MAX_RECORD_BYTES // 2  # the rest of a record, at its largest, fits in the other half
+    too_long = np.array([len(msgspec.json.encode(words)) > room for words in lists], bool)
+    cells.flag(too_long, f"the visual words take more than {room:,} bytes")
     return [words or None for words in lists]
 
 

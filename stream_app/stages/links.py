@@ -6,7 +6,7 @@ thread and index, in slices between its rounds, and takes no more than a fifth o
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -33,6 +33,16 @@ _REST = 4  # seconds for each second of work
 _LEAST_REST_SECONDS = 0.2  # between sweeps
 
 
+class Case(NamedTuple):
+    """All that a verdict depends on."""
+
+    pair: Candidate
+    user: str
+    other: str
+    follows: bool
+    changed_at: int
+
+
 class Links:
     def __init__(self, lease: Lease, memory: Memory, lists: Lists, quiet: bool) -> None:
         self._lease, self._memory, self._lists, self._quiet = lease, memory, lists, quiet
@@ -42,7 +52,7 @@ class Links:
         self._sweep: Iterator[None] | None = None
         self._rest_until = 0.0
         self._watches: tuple[bytes | None, list[tuple[str, str]]] = None, []
-        self._verdicts: dict[tuple[Candidate, int, int], MatchRaised | None] = {}
+        self._verdicts: dict[Case, MatchRaised | None] = {}
 
     def step(self, edited: int) -> None:
         """Call between rounds, with the store's clock at the last edit that the lists have taken in."""
@@ -78,34 +88,44 @@ class Links:
         self.position = edited
 
     def _matches(self, found: list[Raised]) -> Iterator[None]:
-        memory, store = self._memory, self._lease.store
-        pairs = candidates(memory.population, memory.index, self._lists)
-        stamps = memory.mirror.changed_at
-        cases = [(pair, int(stamps[pair.user]), int(stamps[pair.other])) for pair in pairs]
-        self._verdicts = {case: self._verdicts[case] for case in cases if case in self._verdicts}
-        for page in pages((case for case in cases if case not in self._verdicts), 200):
-            self._verdicts.update(zip(page, self._judge([case[0] for case in page]), strict=True))
+        """A verdict is kept until the pair's posts, lists or follows change."""
+        memory, verdicts = self._memory, {}
+        pairs, stamps = (
+            candidates(memory.population, memory.index, self._lists),
+            memory.mirror.changed_at,
+        )
+        for page in pages(pairs, 200):
+            names = [
+                (memory.population.names[pair.user], memory.population.names[pair.other]) for pair in page
+            ]
+            cases = [
+                Case(pair, *both, follows, int(max(stamps[pair.user], stamps[pair.other])))
+                for pair, both, follows in zip(
+                    page, names, either_follows(self._lease.store, names), strict=True
+                )
+            ]
+            new = [case for case in cases if case not in self._verdicts]
+            self._verdicts.update(zip(new, self._judge(new), strict=True))
+            verdicts.update({case: self._verdicts[case] for case in cases})
             yield
-        for matched in pages(filter(None, self._verdicts.values())):
-            companions = either_follows(store, [(link.user, link.other) for link in matched])
-            found += [link for link, follows in zip(matched, companions, strict=True) if not follows]
-            yield
+        self._verdicts = verdicts
+        found += filter(None, verdicts.values())
 
-    def _judge(self, pairs: list[Candidate]) -> Iterator[MatchRaised | None]:
-        """By their posts. Follows change without them, so those are looked up in every sweep."""
-        store = self._lease.store
-        names = self._memory.population.names[[user for pair in pairs for user in pair[:2]]].tolist()
-        posts = window.contents(read_windows(store, store.keys.posts, names))
-        edges = np.cumsum(posts.sizes)[:-1]
+    def _judge(self, cases: list[Case]) -> Iterator[MatchRaised | None]:
+        store, users = self._lease.store, [user for case in cases for user in (case.user, case.other)]
+        posts = window.contents(read_windows(store, store.keys.posts, users))
+        edges = np.cumsum(posts.sizes)
         sets = list(map(match.Posts, np.split(posts.values, edges), np.split(posts.times, edges)))
-        for pair, user, other, a, b in zip(
-            pairs, names[::2], names[1::2], sets[::2], sets[1::2], strict=True
-        ):
-            if evidence := match.verdict(pair.distance, pair.runner_up, a, b, follows=False):
-                details = msgspec.json.decode(alerts.encode(asdict(evidence)))
+        for case, a, b in zip(cases, sets[:-1:2], sets[1::2], strict=True):
+            if evidence := match.verdict(case.pair.distance, case.pair.runner_up, a, b, case.follows):
+                details = msgspec.json.decode(alerts.encode(evidence))
                 distance = details.pop("distance")
                 yield MatchRaised(
-                    user=user, other=other, measure=match.MEASURE, distance=distance, evidence=details
+                    user=case.user,
+                    other=case.other,
+                    measure=match.MEASURE,
+                    distance=distance,
+                    evidence=details,
                 )
             else:
                 yield None

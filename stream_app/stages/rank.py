@@ -64,17 +64,18 @@ class Rank:
         if int(edited or 0) > self._edited or self._position is None:
             self._memory.catch_up(store, self._check)
         self._edited = int(edited or 0)
-        if self._position is None:
-            self._position = self._restore()
+        restoring = self._position is None
+        self._position = self._restore() if self._position is None else self._position
         self._keep_ours()
-        changed = mirror.changed_since(self._position)
+        changed = mirror.changed_since(self._position, own=not restoring)
         self.done, self.total = 0, len(changed)
-        if len(changed):
+        if self._position < mirror.position:
             self._lists.begin(changed)
-        while self.done < self.total:
-            self._advance(changed[self.done : self.done + self._chunk])
-            if self.done < self.total:
+            while self.done + self._chunk < self.total:
+                users = changed[self.done : self.done + self._chunk]
+                self._advance(users, int(mirror.changed_at[users[-1]]))
                 yield
+            self._advance(changed[self.done :], mirror.position)
         if any(due) and not self._quiet:
             yield from self._announce(dict(zip(self._lease.shards, due, strict=True)))
         self._links.step(self._edited)
@@ -100,14 +101,14 @@ class Rank:
                 self._check()
         return min(position or 0 for position in positions)
 
-    def _advance(self, users: Ints) -> None:
+    def _advance(self, users: Ints, position: int) -> None:
         """Search for these users, while the write of the last ones goes on in another thread."""
         began = time.monotonic()
         changes = self._lists.advance(users)
         affordable = int(len(users) * _STEP_SECONDS / (time.monotonic() - began))
         if len(users) == self._chunk or affordable < len(users):
             self._chunk = max(8, min(affordable, 2 * self._chunk, PAGE))
-        self._position = int(self._memory.mirror.changed_at[users[-1]])
+        self._position = position
         self._writing.result()
         self._writing = self._writer.submit(self._write, changes, self._position)
         self.done += len(users)

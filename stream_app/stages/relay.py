@@ -1,15 +1,13 @@
 """Relay: publishes the outbox, and drops from it only what was acknowledged."""
 
 from collections import Counter
-from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from index_store.redis import outbox
 from index_store.redis.lease import Lease
 from stream_app import alerts, metrics
+from stream_app.events import moment
 from stream_app.publish import Outgoing, Publish
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Relay:
@@ -29,10 +27,10 @@ class Relay:
 
     def _records(self, parcel: outbox.Parcel) -> list[Outgoing]:
         """All that is added here follows from the parcel, so a repeat is the same to the byte."""
-        seq, records = parcel.seq, list[Outgoing]()
-        time = (_EPOCH + timedelta(microseconds=seq)).strftime("%Y-%m-%dT%H:%M:%S.%fZ").encode()
-        for number, (kind, user, body) in enumerate(parcel.letters):
-            name = b"%d-%d" % (seq, number)
+        records: list[Outgoing] = []
+        time = moment(parcel.seq).strftime("%Y-%m-%dT%H:%M:%S.%fZ").encode()
+        for seq, (kind, user, body) in enumerate(parcel.letters, parcel.seq):
+            name = b"%d" % seq
             value = b'{"id":"%b","seq":%d,"time":"%b",%b' % (name, seq, time, body[1:])
             topic, headers = _constants(self._lease.store.namespace, kind)
             records.append((topic, user.encode(), value, [*headers, ("ce_id", name), ("ce_time", time)]))

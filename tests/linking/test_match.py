@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from index_store.evaluate.matches import find_matches
-from index_store.linking.match import NOBODY, Head, Posts, screen, stands_out, verdict
+from index_store.linking.match import ABSENT, Head, Posts, screen, stands_out, verdict
 from index_store.places import pack
 
 SECOND, MINUTE, HOUR, DAY = (seconds * 1_000_000 for seconds in (1, 60, 3600, 86_400))
@@ -33,7 +33,7 @@ def test_the_evidence_gives_the_figures_that_decided():
     [evidence] = find_matches([daily(VENUES, 40), daily(VENUES, later=HOUR)], nobody_follows).values()
     assert evidence.distance == pytest.approx(0, abs=1e-9)
     assert evidence.limit == pytest.approx(0.12 + (1 / 20 + 1 / 40) ** 0.5)
-    assert (evidence.runner_up, evidence.posts, evidence.shared_cells) == (NOBODY, (20, 40), 4)
+    assert (evidence.runner_up, evidence.posts, evidence.shared_cells) == (ABSENT, (20, 40), 4)
     assert (evidence.shared_days, evidence.days_together) == (20, 0)
 
 

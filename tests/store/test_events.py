@@ -9,10 +9,15 @@ from index_store import window
 from index_store.places import degrees
 from index_store.profile import Profile
 from index_store.redis.profiles import read_windows
+from index_store.redis.progress import staleness
 from index_store.sphere import surface_degrees
+from stream_app.stages.memory import Memory
+from stream_app.stages.rank import Rank
 from stream_app.stages.upkeep import Expiry
 from tests import plain
 from tests.search.scenes import venues
+from tests.site import until
+from tests.stream.people import crowd, posts
 
 USERS = ["a", "b", "net:c", "net:é", "e", "f", "g", "h"]
 IDS = [None, None, "1", "2", "9", "10", "é", "a-rather-long-id-1", "a-rather-long-id-2", "z", "zz", "q"]
@@ -84,9 +89,9 @@ def test_any_order_and_batch_size_leaves_the_same_exact_state(benches, seed):
 
 
 def test_a_deleted_post_keeps_its_slot_takes_its_words_and_never_returns(benches):
-    posts = [{"user": "a", "id": n, "time": n, "lat": n, "lon": 9, "text": f"word{n}"} for n in range(1, 5)]
-    bench = benches(max_posts=3, min_posts=1).apply(posts).apply([{"user": "a", "id": 4, "deleted": True}])
-    state = bench.apply([posts[0], posts[3] | {"time": 99}]).site.state()
+    made = [{"user": "a", "id": n, "time": n, "lat": n, "lon": 9, "text": f"word{n}"} for n in range(1, 5)]
+    bench = benches(max_posts=3, min_posts=1).apply(made).apply([{"user": "a", "id": 4, "deleted": True}])
+    state = bench.apply([made[0], made[3] | {"time": 99}]).site.state()
     assert state["user:a"][b"posts"] == b"2"
     assert len(state["words:a"]) == 2
 
@@ -107,3 +112,24 @@ def test_old_posts_expire_for_a_user_who_has_stopped_posting(benches):
     assert state["user:stays"][b"posts"] == b"1"
     assert not [key for key in state if "gone" in key]
     assert state | {"feed": None} == fresh.settle() | {"feed": None}
+
+
+def test_a_user_who_posts_in_the_batch_that_forgets_her_stays_in_the_feed_until_the_lists_let_her_go(benches):
+    post = {"user": "eve", "time": 1, "lat": 1, "lon": 1}
+    bench = benches().apply([post]).apply([post | {"time": 2}, {"type": "forget", "user": "eve"}])
+    state = bench.site.state(bookkeeping=True)
+    assert state["feed"] == state["leaving"]
+
+
+def test_a_text_costs_the_lists_nothing_and_still_moves_their_position(benches):
+    bench = benches(measures="overlap").apply(crowd())
+    rank = Rank(bench.lease, Memory("overlap", 5), lambda: None, quiet=True)
+    for events, searched in (
+        ([], 30),
+        ([{"user": "user1", "text": "hello"}], 0),
+        (posts("user1", [(1, 1)], 1, start=5), 1),
+    ):
+        bench.apply(events)
+        rank.step()
+        assert rank.total == searched
+        until(lambda: rank.step() or staleness(bench.lease.store, "overlap") == 0)

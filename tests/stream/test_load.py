@@ -1,8 +1,14 @@
+import os
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 
 from index_store.errors import GeokinError
+from index_store.rules import Rules
+from stream_app.cli import geokin
 from stream_app.generate import generate
 from tests.site import until
 from tests.stream.people import crowd, write_csv
@@ -79,3 +85,44 @@ def test_after_sigkill_in_mid_stream_the_state_is_that_of_an_undisturbed_run(sit
     killed.drain()
     assert killed.state("[^h]*") == calm.state("[^h]*")
     assert killed.heard() == killed.members()
+
+
+def test_a_rebuild_keeps_the_rules_that_it_is_not_given(sites, tmp_path):
+    site = sites(k=20, min_posts=2, measures="overlap")
+    site.run("load", write_csv(tmp_path / "posts.csv", crowd()))
+    servers = ["--redis-url", site.settings.redis_url, "--namespace", site.namespace]
+    assert CliRunner().invoke(geokin, ["rebuild", "--k", "7", *servers]).exit_code == 0
+    assert site.settings.store().rules() == Rules(("overlap",), 7, 2, 1000)
+
+
+def test_files_with_no_times_add_up_and_a_corrected_home_wins(site, tmp_path):
+    parts = [
+        write_csv(tmp_path / name, [{"user": "ann", "lat": 1, "lon": 1}] * 3) for name in ("1.csv", "2.csv")
+    ]
+    for saved, (city, country) in enumerate([("Oslo", "NO"), ("Rome", "IT")], 1):
+        homes = write_csv(tmp_path / "homes.csv", [{"user": "ann", "city": city, "country": country}])
+        os.utime(homes, (saved, saved))
+        site.run("load", *parts, parts[0], "--homes", homes)
+        assert site.json("home", "ann")["city"] == city
+        assert site.redis.hget(site.prefix + "user:ann", "posts") == b"6"
+
+
+def test_status_wait_returns_while_producers_go_on(site):
+    site.worker()
+    site.produce("posts", *crowd())
+    done = threading.Event()
+
+    def keep_producing():
+        while not done.is_set():
+            site.produce("posts", {"user": "user1", "lat": 48.8, "lon": 2.3})
+
+    with ThreadPoolExecutor() as pool:
+        producing = pool.submit(keep_producing)
+        try:
+            site.drain(100)
+        finally:
+            done.set()
+    producing.result()
+    assert len(site.heard()) == 60
+    seqs = [alert["seq"] for alert in site.alerts("topk")]
+    assert len(set(seqs)) == len(seqs)
