@@ -84,7 +84,7 @@ class Lease:
             raise Conflict
 
     def leave(self) -> None:
-        self.store.redis.zrem(self.store.keys.present, self._holder)
+        self.store.run("leave", self._claim, "allow-oom")
 
 
 def refuse_eviction(store: Store) -> None:

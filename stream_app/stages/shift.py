@@ -35,8 +35,8 @@ class Shift:
     def start(self, name: str, step: Callable[[], object], pace: float = PACE_SECONDS) -> None:
         """Call `step` again and again: at once if it says that more is waiting, else every `pace` seconds."""
         thread = threading.Thread(target=self._repeat, args=(name, step, pace), name=name, daemon=True)
-        self._threads.append(thread)
         thread.start()
+        self._threads.append(thread)  # only now, as another thread may be in `end`
 
     def _repeat(self, name: str, step: Callable[[], object], pace: float) -> None:
         while not self.over.is_set():

@@ -22,7 +22,8 @@ from stream_app.web.server import Server
 from stream_app.worker.crew import Crew
 from stream_app.worker.transport import Consumer, Fetch, Producer, Transport
 
-_LEAVE_SECONDS = 8  # A server that is down must not keep the worker from leaving.
+# A server that is down must not keep the worker from leaving, least of all one that is known to be.
+_LEAVE_SECONDS, _OUTAGE_LEAVE_SECONDS = 8, 2
 
 
 class Worker(faust.App):
@@ -123,7 +124,9 @@ async def run(settings: Settings) -> None:
         log.info("leaving")
         work.cancel()
         with contextlib.suppress(TimeoutError, GeokinError, KafkaError):
-            await asyncio.wait_for(worker.leave(), _LEAVE_SECONDS)
+            await asyncio.wait_for(
+                worker.leave(), _OUTAGE_LEAVE_SECONDS if metrics.outages else _LEAVE_SECONDS
+            )
     if worker.failure:
         raise worker.failure
 

@@ -26,6 +26,7 @@ from stream_app.worker.bookmarks import Bookmarks
 
 _STUCK_SECONDS = 600  # far longer than the longest step, which loads every user
 _HANDOVER_SECONDS = 3
+_CLAIM_SECONDS = 2  # for a claim under way, which would make a worker that has left count as present
 
 
 @dataclass
@@ -76,6 +77,7 @@ class Crew:
         """For good: a rebalance that is under way starts no other shift."""
         self._leaving = True
         self.assign(None)
+        self._thread.join(_CLAIM_SECONDS)
         if self._lease and "redis" not in metrics.outages:
             with suppress(GeokinError):
                 self._lease.leave()
@@ -93,10 +95,12 @@ class Crew:
     def _run(self) -> None:
         while True:
             with self._turn:
-                partitions = self._turn.wait_for(lambda: self._partitions)
+                self._turn.wait_for(lambda: self._partitions or self._leaving)
+                if not (partitions := self._partitions):
+                    return
                 self._shift = shift = Shift()
             try:
-                self._begin(shift, partitions or [])
+                self._begin(shift, partitions)
             except Exception as error:
                 shift.fail(error)
             shift.over.wait()

@@ -15,7 +15,7 @@ from tests.faults.feeder import Feeder
 from tests.faults.proxy import Proxy
 from tests.site import until
 
-STAGES = ("ingest", "rank-overlap", "rank-mnd", "relay")
+STAGES = ("ingest", "overlap", "mnd", "relay")  # rank goes by its measure
 SLICE_SECONDS = 1.5
 
 
@@ -53,8 +53,8 @@ class Cluster:
 
     def haunt(self, events):
         """A pause in which the worker dies once its old write is in, so that no rebalance follows."""
-        worker = self._put_to_sleep(events[:-20], "rank-overlap")
-        self.traps.pop(worker).write_text("rank-overlap after SIGKILL")
+        worker = self._put_to_sleep(events[:-20], "overlap")
+        self.traps.pop(worker).write_text("overlap after SIGKILL")
         worker.send_signal(signal.SIGCONT)
         worker.wait(60)
         self.feeder.send(events[-20:])
@@ -182,7 +182,8 @@ class Cluster:
 
     def _feed_until(self, events, struck):
         self.feeder.send(events, SLICE_SECONDS)
-        self._until(struck)
+        self._until(lambda: struck() or self._is_drained())
+        until(struck, 5)  # or these events gave that stage nothing to write
 
     @contextmanager
     def _under_load(self, events):

@@ -1,6 +1,7 @@
 """`geokin`, rigged to signal itself at a chosen write. Run as: rigged.py TRAP fenced|unfenced worker.
 
-The file TRAP, when it appears, holds "<stage> before|after <signal>". It is removed as the trap springs.
+The file TRAP, when it appears, holds "<part of a thread's name> before|after <signal>". It is removed as the
+trap springs.
 """
 
 import os
@@ -21,7 +22,7 @@ def lay(trap):
     def spring(moment, writes):
         if len(writes.steps) > 1 and trap.exists():  # more than a position
             stage, when, name = trap.read_text().split()
-            if when == moment and threading.current_thread().name.startswith(stage):
+            if when == moment and stage in threading.current_thread().name:
                 trap.unlink()
                 os.kill(os.getpid(), signal.Signals[name])
                 time.sleep(0.01)  # The signal may reach this thread last.

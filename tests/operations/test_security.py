@@ -13,10 +13,12 @@ from stream_app.local.kafka import LocalKafka
 from stream_app.local.process import HOST, free_port
 from stream_app.local.redis import LocalRedis
 from tests.operations.helpers import admin, assert_promises, ensure_topics, last_words
+from tests.site import until
 from tests.stream.people import crowd
 
 MANUAL = (Path(__file__).parents[2] / "docs/operations.md").read_text()
 SECRET = "s3cr3t"  # in every password, right or wrong
+WORKER, SENDER = "`worker`, `status`, `rewind`", "`send`, `forget`, `dead-letters resend`"
 JAAS = "org.apache.kafka.common.security."
 
 
@@ -78,9 +80,11 @@ def secured(sites, folder, kafka, redis):
     assert not [worker.log for worker in user.workers if SECRET in worker.log]
 
 
-def grant(owner, who, but=None):
-    """The rights that the manual's table gives to `who`."""
-    rows = re.findall(rf"^\| {who} \| (\w+) \| (topic|group)s? \| (.*) \|$", MANUAL, re.MULTILINE)
+def grant(owner, *who, but=None):
+    """The rights that the manual's table gives to these commands, and no others."""
+    rows = re.findall(
+        rf"^\| (?:{'|'.join(who)}) \| (\w+) \| (topic|group)s? \| (.*) \|$", MANUAL, re.MULTILINE
+    )
     rights = [
         acl.ACL(
             f"User:{owner.namespace}",
@@ -97,8 +101,12 @@ def grant(owner, who, but=None):
         for name in re.findall("`(.*?)`", names)
         if (operation, kind) != but
     ]
+    anything = acl.ResourcePatternFilter(acl.ResourceType.ANY, None, acl.ACLResourcePatternType.ANY)
+    hers = acl.ACLFilter(rights[0].principal, None, acl.ACLOperation.ANY, acl.ACLPermissionType.ANY, anything)
     with admin(owner) as client:
-        assert len(client.create_acls(rights)["succeeded"]) == len(rights) > 0
+        client.delete_acls([hers])
+        client.create_acls(rights)
+        until(lambda: set(client.describe_acls(hers)[0]) == set(rights))
 
 
 def test_the_documented_rights_are_enough_over_tls_with_topics_made_beforehand(secured, tmp_path):
@@ -111,7 +119,7 @@ def test_the_documented_rights_are_enough_over_tls_with_topics_made_beforehand(s
         {"type": "home", "user": "user1", "lat": 48.86, "lon": 2.35},
         {"type": "forget", "user": "user0"},
     )
-    grant(owner, "`worker`, `status`, `rewind`")
+    grant(owner, WORKER)
     worker = user.worker(homes_interval=0.1)
     user.drain()
     assert_promises(owner)
@@ -120,16 +128,16 @@ def test_the_documented_rights_are_enough_over_tls_with_topics_made_beforehand(s
     user.run("rewind")
     user.run("rebuild", k=3)
 
-    grant(owner, "`dead-letters`")
-    grant(owner, "`send`, `forget`, `dead-letters resend`")
+    grant(owner, SENDER, "`dead-letters`")
     assert user.json("dead-letters", "resend", "--all")["resent"] == 1
+    grant(owner, SENDER)
     (posts := tmp_path / "posts.csv").write_text("user,lat,lon\nann,1,2\n")
     assert user.json("send", posts)["posts"] == 1
 
 
 def test_a_missing_right_or_topic_stops_a_worker_with_the_remedy(secured):
     owner, user = secured
-    grant(owner, "`worker`, `status`, `rewind`", but=("Read", "group"))
+    grant(owner, WORKER, but=("Read", "group"))
     assert re.search("cannot create the topic .*: create it first", last_words(user.worker()))
     ensure_topics(owner)
     assert re.search("denied access .*docs/operations.md", last_words(user.worker()))
@@ -137,7 +145,7 @@ def test_a_missing_right_or_topic_stops_a_worker_with_the_remedy(secured):
 
 def test_a_wrong_password_or_an_untrusted_server_is_named_and_no_secret_is(secured, redis):
     owner, user = secured
-    grant(owner, "`worker`, `status`, `rewind`")
+    grant(owner, WORKER)
     ensure_topics(owner)
     wrong, trusted = f"{SECRET}-wrong", user.values["redis_url"]
     workers = user.worker(kafka_password=wrong), user.worker(redis_url=redis(f"{user.namespace}:{wrong}"))
