@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from index_store.redis.keys import FORMAT
+from stream_app.local.kafka import LocalKafka
 from stream_app.local.redis import LocalRedis
 from tests.site import Site
 from tests.store.bench import Bench
@@ -46,8 +47,9 @@ LATER = [
 @pytest.mark.parametrize("snapshot", sorted(SNAPSHOTS.glob("*.rdb")), ids=lambda path: path.stem)
 def test_a_snapshot_opens_whole_and_a_worker_carries_on_from_it(snapshot, sites, tmp_path):
     shutil.copy(snapshot, tmp_path / "dump.rdb")
-    with LocalRedis(tmp_path, config={"appendonly": "no"}) as server:
-        old = sites(server.url, **RULES)
+    # A broker of its own, as the snapshot's namespace is one that other tests use.
+    with LocalRedis(tmp_path, config={"appendonly": "no"}) as server, LocalKafka(tmp_path / "kafka") as kafka:
+        old = sites(server.url, kafka.bootstrap, **RULES)
         fresh = Bench(sites(**RULES | {"namespace": f"fresh-{snapshot.stem}"})).apply(STORED)
         assert old.state("[^ho]*") == fresh.settle()
         assert old.json("home", "bob")["city"] == "Paris"
