@@ -30,10 +30,10 @@ import redis
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 
 from stream_app.generate import World, generate
+from stream_app.jobs.status import wait_until_drained
 from stream_app.local import Servers, servers
 from stream_app.local.process import Child
 from stream_app.settings import Settings
-from stream_app.status import wait_until_drained
 from stream_app.topics import Broker, Partition
 
 ROOT = Path(__file__).parents[1]

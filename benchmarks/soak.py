@@ -20,7 +20,7 @@ from benchmarks.data import MAX_POSTS
 from benchmarks.harness import Options, Site, encode, local_servers
 from benchmarks.report import Target, show, table
 from stream_app.generate import START, World, generate
-from stream_app.status import read_status
+from stream_app.jobs.status import read_status
 
 USERS, RATE, MINUTES = 1000, 500, 20
 SAMPLES = 240

@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from stream_app import alerts
-from stream_app.demo import USERS, Ticker
 from stream_app.generate import generate
+from stream_app.jobs.demo import USERS, Ticker
 from tests.site import until
 from tests.web.served import answer, fetch
 

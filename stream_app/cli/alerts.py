@@ -38,7 +38,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Follow alerts, one to a line, until Ctrl-C."""
-    from stream_app.subscription import Subscription
+    from stream_app.client.subscription import Subscription
 
     with Subscription(settings, types, users or None, from_start, group, timeout) as alerts:
         for alert in alerts:

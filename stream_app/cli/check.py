@@ -37,7 +37,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Would these posts link two accounts? Stores nothing."""
-    from stream_app.queries import check
+    from stream_app.jobs.queries import check
 
     found = check(settings.store(), user, other, points, k)
     if as_json:

@@ -24,7 +24,7 @@ def command() -> None:
 @json_option
 def list_letters(settings: "Settings", limit: int, as_json: bool) -> None:
     """Show each dead letter and its reason. In JSON, `key` and `value` are whole, in base64."""
-    from stream_app import dead_letters
+    from stream_app.jobs import dead_letters
 
     letters = list(islice(dead_letters.read(settings), limit + 1))
     if len(letters) > limit:
@@ -54,7 +54,7 @@ def resend(settings: "Settings", ids: tuple[str, ...], everything: bool, as_json
 
     IDS are PARTITION:OFFSET, as `list` shows them. The letters stay listed until Kafka drops them.
     """
-    from stream_app import dead_letters
+    from stream_app.jobs import dead_letters
 
     if bool(ids) == everything:
         raise click.UsageError("give either the ids that `geokin dead-letters list` shows, or --all")

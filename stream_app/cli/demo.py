@@ -19,7 +19,7 @@ from stream_app.cli.file_options import Files, file_options
 from stream_app.cli.reading import Reading
 
 if TYPE_CHECKING:
-    from stream_app.demo import Demo
+    from stream_app.jobs.demo import Demo
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _BUSY_SECONDS, _CALM_SECONDS = 0.5, 1.5  # between the alerts shown, before the summary and after it
@@ -42,7 +42,7 @@ def command(files: Files, no_kafka: bool, then_exit: bool, http_port: int | None
             reading = Reading(files) if files else None
             click.echo(f"Starting Redis{'' if no_kafka else ', Kafka'} and a worker. Ctrl-C stops them.")
             click.echo("A first run takes longer, as it compiles the search code.")
-            from stream_app.demo import USERS, OnKafka, OnRedis, drop_outside_settings, generated
+            from stream_app.jobs.demo import USERS, OnKafka, OnRedis, drop_outside_settings, generated
 
             dropped = drop_outside_settings()
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="geokin-demo-")))

@@ -22,7 +22,7 @@ def command(settings: "Settings", a: str, b: str, measure: str | None, explain: 
     import msgspec
 
     from index_store import measures
-    from stream_app import queries
+    from stream_app.jobs import queries
 
     store = settings.store()
     name = measure or store.rules().measures[0]

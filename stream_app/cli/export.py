@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @json_option
 def command(settings: "Settings", what: str, form: str | None, measure: str | None, as_json: bool) -> None:
     """Write everyone's results to standard output."""
-    from stream_app.export import export
+    from stream_app.jobs.export import export
 
     if as_json and form == "csv":
         raise click.UsageError("give --json or --format csv, not both")

@@ -22,7 +22,7 @@ def command(settings: "Settings", files: Files, as_json: bool) -> None:
     With --follows or --homes, it predicts homes too.
     """
     reading = Reading(files)
-    from stream_app import backfill
+    from stream_app.jobs import backfill
     from stream_app.stages.shift import tune_interpreter
 
     tune_interpreter()
@@ -31,7 +31,7 @@ def command(settings: "Settings", files: Files, as_json: bool) -> None:
         with progress("Ranking") as report:
             backfill.rank_all(lease, report)
         if files.follows_path or files.homes_path:
-            from stream_app.propagate import propagate
+            from stream_app.jobs.propagate import propagate
 
             with progress("Predicting homes"):
                 propagate(lease, settings.homes_options())

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @json_option
 def command(settings: "Settings", as_json: bool) -> None:
     """Predict everyone's home now. Workers may be running, and publish the alerts."""
-    from stream_app.propagate import propagate, turn
+    from stream_app.jobs.propagate import propagate, turn
 
     with progress("Predicting homes"), turn(settings.store()) as lease:
         outcome = propagate(lease, settings.homes_options())

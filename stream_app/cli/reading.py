@@ -9,7 +9,7 @@ from stream_app.cli.file_options import Files
 from stream_app.cli.output import print_json, progress
 
 if TYPE_CHECKING:
-    from stream_app.transfer import Rows
+    from stream_app.jobs.transfer import Rows
 
 
 class Reading:
@@ -22,7 +22,7 @@ class Reading:
 
     def batches(self) -> Iterator["Rows"]:
         from stream_app.files import BadRow, HomeRows
-        from stream_app.transfer import locate_homes
+        from stream_app.jobs.transfer import locate_homes
 
         files = self._files
         sources: dict[str, Iterator[Rows]] = {

@@ -17,7 +17,7 @@ def command(settings: "Settings") -> None:
     What is not given stays as it is. No worker may be running. Lists stay readable meanwhile, and the next
     worker announces them.
     """
-    from stream_app import backfill
+    from stream_app.jobs import backfill
 
     store = settings.store()
     backfill.change_rules(store, settings.rules())

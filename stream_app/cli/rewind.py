@@ -16,6 +16,6 @@ def command(settings: "Settings") -> None:
     For when offsets have aged out or a topic was recreated. Events that were applied before change nothing.
     No worker may be running.
     """
-    from stream_app.rewind import rewind
+    from stream_app.jobs.rewind import rewind
 
     click.echo(f"rewound {rewind(settings)} partitions")

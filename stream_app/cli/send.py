@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 def command(settings: "Settings", files: Files, as_json: bool) -> None:
     """Send files to the input topics. Sending one twice changes nothing."""
     reading = Reading(files)
-    from stream_app.send import send
-    from stream_app.transfer import records_of
+    from stream_app.jobs.send import send
+    from stream_app.jobs.transfer import records_of
 
     send(settings, map(records_of, reading.batches()))
     reading.summarise("sent", as_json)

@@ -33,7 +33,7 @@ def command(
     elif measure in rules.measures and k <= rules.k and network is None:
         nearest = results.neighbours(store, store.keys.topk(measure), user)[:k]
     else:
-        from stream_app.queries import similar
+        from stream_app.jobs.queries import similar
 
         nearest = similar(store, user, measure, k, network)
     if as_json:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @json_option
 def command(settings: "Settings", wait: bool, timeout: float | None, no_kafka: bool, as_json: bool) -> None:
     """Show lag, staleness and counts."""
-    from stream_app.status import read_status, wait_until_drained
+    from stream_app.jobs.status import read_status, wait_until_drained
     from stream_app.topics import Broker
 
     with nullcontext() if no_kafka else closing(Broker(settings)) as broker:

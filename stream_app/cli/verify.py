@@ -19,7 +19,7 @@ def command(settings: "Settings", sample: int | None, as_json: bool) -> None:
 
     Each list takes a comparison with every user, so give --sample beyond some ten thousand users.
     """
-    from stream_app.queries import verify
+    from stream_app.jobs.queries import verify
 
     with progress("Verifying") as report:
         checked, wrong = verify(settings.store(), sample, report)

@@ -7,7 +7,7 @@ from stream_app.cli.options import HOMES, RULES, settings_options
 from stream_app.cli.output import json_option, print_json, printable
 
 if TYPE_CHECKING:
-    from stream_app.dry_run import Report
+    from stream_app.jobs.dry_run import Report
     from stream_app.settings import Settings
 
 _MAPPINGS = ("posts_topic", "posts_fields", "follows_topic", "follows_fields", "homes_topic", "homes_fields")
@@ -32,7 +32,7 @@ _MAPPINGS = ("posts_topic", "posts_fields", "follows_topic", "follows_fields", "
 def command(settings: "Settings", dry_run: bool, as_json: bool) -> None:
     """Run the stream processor. Start more of them to share the work."""
     if dry_run:
-        from stream_app.dry_run import sample
+        from stream_app.jobs.dry_run import sample
 
         reports = sample(settings)
         return print_json(reports) if as_json else _show(reports)

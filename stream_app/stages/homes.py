@@ -87,7 +87,7 @@ def _main() -> None:
 
     threading.Thread(target=end_with_the_worker, daemon=True).start()
     os.nice(5)
-    from stream_app.propagate import propagate, turn
+    from stream_app.jobs.propagate import propagate, turn
 
     settings = Settings.load()
     try:

@@ -19,10 +19,11 @@ from index_store.places import degrees
 from index_store.profile import Profile
 from index_store.redis import results
 from index_store.redis.store import PAGE, Store
-from stream_app import metrics, queries
+from stream_app import metrics
 from stream_app.alerts import Alert
+from stream_app.jobs import queries
+from stream_app.jobs.status import Status, read_status
 from stream_app.settings import Settings
-from stream_app.status import Status, read_status
 from stream_app.topics import Broker
 from stream_app.web import shapes
 from stream_app.web.guard import Refusal

@@ -8,7 +8,7 @@ from index_store.measures._parts import Cell, Pair
 from index_store.redis.results import Home, Neighbour
 from stream_app import limits
 from stream_app.events import Latitude
-from stream_app.status import Status
+from stream_app.jobs.status import Status
 
 Id = Annotated[
     str,

@@ -1,6 +1,6 @@
 """What must hold once the stream is drained, however it was disturbed."""
 
-from stream_app.queries import verify
+from stream_app.jobs.queries import verify
 from tests.faults.script import NAMELESS
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from index_store.errors import Unavailable
+from stream_app.jobs.status import read_status
 from stream_app.local.process import HOST
-from stream_app.status import read_status
 from stream_app.topics import INPUTS, Broker
 from tests.faults.feeder import Feeder
 from tests.faults.proxy import Proxy

@@ -12,10 +12,21 @@ import numpy as np
 import pytest
 from kafka import KafkaAdminClient
 
-from stream_app import alerts, sender
-from stream_app.client import Client, Follow, Forget, GeokinError, Home, Post, Unavailable, Unlisted, Watch
+from stream_app import alerts
+from stream_app.client import (
+    Client,
+    Follow,
+    Forget,
+    GeokinError,
+    Home,
+    Post,
+    Unavailable,
+    Unlisted,
+    Watch,
+    sender,
+)
+from stream_app.client.subscription import Recent
 from stream_app.local.kafka import LocalKafka
-from stream_app.subscription import Recent
 from stream_app.topics import Broker
 
 

@@ -8,9 +8,10 @@ from click.testing import CliRunner
 
 from index_store.errors import GeokinError
 from index_store.redis.results import Neighbour
-from stream_app import alerts, export
+from stream_app import alerts
 from stream_app.cli import geokin
 from stream_app.cli.alerts import describe
+from stream_app.jobs import export
 from tests.interface.town import ODD
 
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from index_store.redis.apply import apply
 from index_store.redis.lease import Lease
 from index_store.redis.progress import ALL_SHARDS
-from stream_app.backfill import rank_all
 from stream_app.decode import DECODERS, Batch
+from stream_app.jobs.backfill import rank_all
 from stream_app.stages.relay import Relay
 from stream_app.stages.upkeep import keep_house
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from stream_app.propagate import propagate, turn
+from stream_app.jobs.propagate import propagate, turn
 from tests.web.served import ODD_IDS, Served, posts
 
 

@@ -12,11 +12,11 @@ from index_store.redis.apply import apply
 from index_store.redis.lease import Lease
 from index_store.redis.progress import ALL_SHARDS
 from stream_app.decode import DECODERS, Batch
+from stream_app.jobs.status import wait_until_drained
 from stream_app.local.process import free_port
 from stream_app.settings import Settings
 from stream_app.stages.lineup import Lineup
 from stream_app.stages.shift import Shift
-from stream_app.status import wait_until_drained
 from stream_app.web.server import Server
 
 HTML = '<img src=x onerror="window.ran=1"><b>&amp;\''

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from index_store.redis import progress
 from index_store.redis.writes import Writes
-from stream_app.backfill import alone
+from stream_app.jobs.backfill import alone
 from stream_app.settings import Settings
 from stream_app.topics import Broker, partitions_of
 

@@ -17,8 +17,8 @@ from stream_app.events import Follow, Forget, Home, Post, Unlisted, UserEvent, W
 from stream_app.settings import Settings
 
 if TYPE_CHECKING:
-    from stream_app.sender import Sender
-    from stream_app.subscription import Subscription
+    from stream_app.client.sender import Sender
+    from stream_app.client.subscription import Subscription
 
 __all__ = [
     "Client",
@@ -68,7 +68,7 @@ class Client:
 
         One that Kafka does not take makes a later `send`, or at the latest `flush` or `close`, raise.
         """
-        from stream_app.sender import Sender, record_of
+        from stream_app.client.sender import Sender, record_of
 
         records = list(map(record_of, events))
         with self._starting:
@@ -93,7 +93,7 @@ class Client:
         They begin with this call, or with the oldest that Kafka holds, or where `group` left off.
         Iteration ends once `timeout` seconds pass with nothing to read.
         """
-        from stream_app.subscription import Subscription
+        from stream_app.client.subscription import Subscription
 
         chosen = None if users is None else set(_ids(users))
         return Subscription(self.settings, types, chosen, from_start, group, timeout)

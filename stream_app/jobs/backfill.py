@@ -19,11 +19,11 @@ from index_store.redis.writes import Writes
 from index_store.rules import Rules
 from index_store.updates import Updates
 from stream_app.files import PostRows
+from stream_app.jobs.transfer import Rows, posts_of, updates_of
 from stream_app.stages.memory import Memory
 from stream_app.stages.rank import Rank
 from stream_app.stages.shift import Shift
 from stream_app.stages.upkeep import keep_house
-from stream_app.transfer import Rows, posts_of, updates_of
 
 _POSTS_AT_ONCE = 1_000_000  # The more, the fewer times that each user is read and written.
 _EDGES_AT_ONCE = 20_000

@@ -22,21 +22,21 @@ from index_store.redis.lease import Lease
 from index_store.redis.progress import ALL_SHARDS
 from stream_app import alerts
 from stream_app.alerts import Alert
-from stream_app.backfill import load
 from stream_app.client import Client
 from stream_app.files import FollowRows, HomeRows, PostRows
 from stream_app.generate import World, generate
+from stream_app.jobs.backfill import load
+from stream_app.jobs.send import send
+from stream_app.jobs.status import read_status
+from stream_app.jobs.transfer import Rows, records_of
 from stream_app.local import servers
 from stream_app.local.kafka import LocalKafka
 from stream_app.local.process import Child, cause, free_port
 from stream_app.publish import Outgoing
-from stream_app.send import send
 from stream_app.settings import Settings
 from stream_app.stages.lineup import Lineup
 from stream_app.stages.shift import Shift
-from stream_app.status import read_status
 from stream_app.topics import Broker, partitions_of
-from stream_app.transfer import Rows, records_of
 from stream_app.web.server import Server
 
 USERS, POSTS_PER_USER, CITY_SIZE = 1200, 50, 300
