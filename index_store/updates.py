@@ -1,8 +1,9 @@
 """A batch of events, as the store takes them. Applying one twice, or out of order, changes nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,18 +29,18 @@ class Posts(NamedTuple):
     @staticmethod
     def of(
         users: Sequence[str],
-        ids: Sequence[bytes],
+        ids: Sequence[bytes] | NDArray[np.bytes_],
         times: Ints,
         places: Ints,
         words: dict[int, tuple[bytes, bytes]],
     ) -> "Posts":
         """From a user for each post, and the words of those posts that have some."""
-        numbers = {user: number for number, user in enumerate(dict.fromkeys(users))}
+        numbers: dict[str, int] = defaultdict(count().__next__)
         owners = np.fromiter(map(numbers.__getitem__, users), np.int64, len(users))
         column = np.empty(len(users), object)
         for row, hers in words.items():
             column[row] = hers
-        return Posts(list(numbers), owners, np.array(ids, np.bytes_), times, places, column)
+        return Posts(list(numbers), owners, np.asarray(ids, np.bytes_), times, places, column)
 
     @staticmethod
     def none(users: Sequence[str] = ()) -> "Posts":

@@ -105,11 +105,17 @@ def _write_cells(
     counts = np.add.reduceat(tagged & 1, starts)
     differs = 2 * counts != np.diff(starts, append=len(tagged))
     keyed, counts = tagged[starts[differs]] >> 1, counts[differs]
-    x, y = cells.columns_and_rows(keyed & (1 << cells.CODE_BITS) - 1)
-    fields = np.array([f"{x},{y}" for x, y in zip(x.tolist(), y.tolist(), strict=True)], object)
+    fields = _cell_fields(keyed & (1 << cells.CODE_BITS) - 1)
     owners, kept = keyed >> cells.CODE_BITS, counts > 0
     writes.by_owner("HSET", keys.cells, names, owners[kept], fields[kept], counts[kept])
     writes.by_owner("HDEL", keys.cells, names, owners[~kept], fields[~kept])
+
+
+def _cell_fields(codes: Ints) -> NDArray[np.object_]:
+    """Each as "x,y". A city has few columns and rows, so each number is spelt once."""
+    numbers, at = np.unique(cells.columns_and_rows(codes), return_inverse=True)
+    spelt, (x, y) = np.array(list(map(str, numbers.tolist())), object), at.reshape(2, -1)
+    return np.asarray((spelt + ",")[x] + spelt[y])
 
 
 def _write_users(

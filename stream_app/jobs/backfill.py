@@ -27,6 +27,7 @@ from stream_app.stages.upkeep import keep_house
 
 _POSTS_AT_ONCE = 1_000_000  # The more, the fewer times that each user is read and written.
 _EDGES_AT_ONCE = 20_000
+_WRITERS = 4  # Each reads before it writes, and waits for Redis both times.
 
 
 @contextmanager
@@ -42,12 +43,12 @@ def alone(store: Store, rules: Rules) -> Iterator[Lease]:
 
 
 def load(lease: Lease, batches: Iterable[Rows], max_age: float | None) -> None:
-    """Store these rows. Two threads take turns: Python prepares one write while Redis does another."""
-    with ThreadPoolExecutor(2) as pool:
+    """Store these rows. Threads take turns: Python prepares one write while Redis does another."""
+    with ThreadPoolExecutor(_WRITERS) as pool:
         under_way: deque[Future[None]] = deque()
         for updates in _updates(batches):
             under_way.append(pool.submit(apply, lease, updates, max_age=max_age))
-            if len(under_way) > 2:
+            if len(under_way) > _WRITERS:
                 under_way.popleft().result()
         for write in under_way:
             write.result()

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from index_store import places
 from index_store.arrays import Bools, Floats, Ints
@@ -15,7 +16,9 @@ from index_store.window import ERASE
 from stream_app.decode import home_point, places_or_nowhere, words_of
 from stream_app.events import Follow, Home, Post
 from stream_app.files import FollowRows, HomeRows, PostRows
-from stream_app.publish import Outgoing
+
+if TYPE_CHECKING:  # `load` would spend a tenth of a second on importing Kafka's clients
+    from stream_app.publish import Outgoing
 
 Rows = PostRows | FollowRows | HomeRows
 
@@ -45,11 +48,15 @@ def posts_of(batches: Sequence[PostRows]) -> Posts:
         first += len(rows)
     return Posts.of(
         list(chain.from_iterable(rows.user for rows in batches)),
-        list(map(str.encode, chain.from_iterable(rows.id for rows in batches))),
+        np.concatenate([_ids(rows) for rows in batches]),
         np.concatenate([np.where(rows.deleted, ERASE, rows.time) for rows in batches]),
         np.concatenate([places_or_nowhere(rows.lat, rows.lon) for rows in batches]),
         words,
     )
+
+
+def _ids(rows: PostRows) -> NDArray[np.bytes_]:
+    return np.array(list(map(str.encode, rows.id)), np.bytes_) if any(rows.id) else np.zeros(len(rows), "S1")
 
 
 def updates_of(rows: FollowRows | HomeRows, part: slice) -> Updates:
@@ -67,7 +74,7 @@ def updates_of(rows: FollowRows | HomeRows, part: slice) -> Updates:
     )
 
 
-def records_of(rows: Rows) -> list[Outgoing]:
+def records_of(rows: Rows) -> list["Outgoing"]:
     """Keyed by user."""
     shared = _times(rows.time), _or_none(rows.deleted, rows.deleted)
     if isinstance(rows, FollowRows):
