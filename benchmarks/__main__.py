@@ -1,4 +1,4 @@
-"""Run the named benchmarks, or all but `soak`, and write docs/benchmarks.md from the latest figures of each.
+"""Run the named benchmarks, or the usual ones, and write docs/benchmarks.md from the latest figures of each.
 
 The peers come with `pip install -e '.[bench]'`. Nothing else should be running meanwhile.
 """

@@ -1,6 +1,7 @@
-"""How fast each file format is read, and in how much memory: `python -m benchmarks.files`.
+"""Reading files
 
-Each file is read in a new process, so the figures include Python's start and all imports.
+Each file is read once in a new process, start-up included, and goes to neither Kafka nor Redis. pandas is
+told the format and only parses.
 """
 
 import gzip
@@ -13,15 +14,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import click
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from stream_app.cli.output import json_option, print_json, print_table
+from benchmarks.harness import Options
+from benchmarks.report import table
 
-SIZES = (10_000, 10_000_000)
+ROWS = 1_000_000
 _CHUNK = 250_000
 
 
@@ -95,7 +96,13 @@ class Figure(NamedTuple):
     peak_mb: float
 
 
-def measure(sizes: Sequence[int] = SIZES, formats: Sequence[str] = tuple(FORMATS)) -> Iterator[Figure]:
+def run(options: Options) -> list[dict]:
+    figures = measure([10_000], ["csv"]) if options.quick else measure([options.rows or ROWS])
+    headings = ("format", "reader", "rows", "MB", "seconds", "CPU seconds", "peak memory, MB")
+    return [dict(zip(headings, figure, strict=True)) for figure in figures]
+
+
+def measure(sizes: Sequence[int], formats: Sequence[str] = tuple(FORMATS)) -> Iterator[Figure]:
     """One figure for each size and format, and one for pandas where it is installed and compared."""
     rivals = _RIVALS if importlib.util.find_spec("pandas") else {}
     for rows in sizes:
@@ -171,28 +178,9 @@ def _run(code: str, path: Path, rows: int, piped: bool) -> tuple[float, float, f
     return seconds, cpu_seconds, peak_kib * 1024 / 1e6
 
 
-@click.command(help=__doc__)
-@click.option("--rows", "sizes", type=int, multiple=True, default=SIZES)
-@click.option("--format", "formats", type=click.Choice(list(FORMATS)), multiple=True, default=tuple(FORMATS))
-@json_option
-def main(sizes: Sequence[int], formats: Sequence[str], as_json: bool) -> None:
-    figures = list(measure(sizes, formats))
-    if as_json:
-        print_json([figure._asdict() for figure in figures])
-    else:
-        rows = [
-            (
-                *each[:2],
-                f"{each.rows:,}",
-                f"{each.file_mb:.1f}",
-                f"{each.seconds:.2f}",
-                f"{each.cpu_seconds:.2f}",
-                f"{each.peak_mb:.0f}",
-            )
-            for each in figures
-        ]
-        print_table(Figure._fields, rows)
+def tables(rows: list[dict]):
+    return [table(rows)]
 
 
-if __name__ == "__main__":
-    main()
+def targets(rows: list[dict]):
+    return []

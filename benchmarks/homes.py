@@ -1,8 +1,9 @@
-"""Homes beside scikit-network, and on a million generated users: `python -m benchmarks.homes DATA_FOLDER`.
+"""Homes
 
-Each run is a new process that loads the same arrays, so its peak memory includes Python and all imports.
-Ours is timed from raw follows and coordinates, with loading the atlas and the compiled kernels.
-scikit-network is handed its adjacency matrix and its labels ready-made.
+Homes are predicted once in a new process, with a fifth of the known ones hidden: on Brightkite's graph (SNAP;
+homes by Malmi, Solin and Gionis) beside scikit-network's `DiffusionClassifier`, and on generated users. Peak
+memory includes Python and all imports. geokin is timed from raw follows and coordinates, with loading the
+atlas and the compiled kernels; scikit-network is handed its adjacency matrix and its labels ready-made.
 """
 
 import multiprocessing
@@ -15,31 +16,35 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import click
 import numpy as np
 
-from stream_app.cli.output import json_option, print_json, print_table
+from benchmarks.data import public_folder
+from benchmarks.harness import Options, Skipped, require
+from benchmarks.report import FASTER, Target, table
 
 HIDE = 0.2
 
 
-def figures(data: Path, users: int = 1_000_000) -> dict[str, dict[str, float]]:
-    """Seconds, peak memory and accuracy of each run."""
+def run(options: Options) -> list[dict]:
+    require("sknetwork")
+    folder = public_folder(options, "brightkite-graph")
+    if options.quick:
+        raise Skipped("its peer needs 8 GB and half a minute, however few the generated users")
     from scipy.sparse import csr_matrix
 
     from index_store.evaluate.homes import hide
     from index_store.homes.graph import friend_graph
     from index_store.homes.known import known_homes
 
-    trial = hide(_brightkite(data / "brightkite-graph"), HIDE, 0, "friends")
+    trial = hide(_brightkite(folder), HIDE, 0, "friends")
     labelled = csr_matrix(friend_graph(trial.visible).sign()), known_homes(trial.visible).city
     _measure(_geokin, trial.visible, trial)  # compiles the kernels, if this is their first use
-    generated = hide(_generated(users), HIDE, 0, "friends")
-    return {
-        "geokin": _measure(_geokin, trial.visible, trial),
-        "DiffusionClassifier": _measure(_diffusion, labelled, trial),
-        "geokin, generated": _measure(_geokin, generated.visible, generated),
-    }
+    generated = hide(_generated(1_000_000), HIDE, 0, "friends")
+    return [
+        {"method": "geokin"} | _measure(_geokin, trial.visible, trial),
+        {"method": "DiffusionClassifier"} | _measure(_diffusion, labelled, trial),
+        {"method": "geokin, generated"} | _measure(_geokin, generated.visible, generated),
+    ]
 
 
 def _brightkite(folder: Path) -> Any:
@@ -71,10 +76,10 @@ def _generated(users: int) -> Any:
 
 
 def _geokin(evidence: Any) -> Callable[[], Any]:
-    from index_store.homes.options import Options
+    from index_store.homes import options
     from index_store.homes.predict import predict
 
-    return lambda: predict(evidence, Options()).city
+    return lambda: predict(evidence, options.Options()).city
 
 
 def _diffusion(labelled: Any) -> Callable[[], Any]:
@@ -94,33 +99,29 @@ def _measure(prepare: Callable[[Any], Callable[[], Any]], given: Any, trial: Any
         cities, costs = process.submit(_run, prepare, Path(folder, "given")).result()
     scores = score(Answers(cities[trial.users], None, trial.truth))
     size = {"users": trial.visible.users, "follows": len(trial.visible.followers)}
-    return size | costs | {"city": scores.city, "within_161_km": scores.within_161_km}
+    return size | costs | {"right city": scores.city, "within 161 km": scores.within_161_km}
 
 
 def _run(prepare: Callable[[Any], Callable[[], Any]], path: Path) -> tuple[Any, dict[str, float]]:
     with path.open("rb") as file:
-        run = prepare(pickle.load(file))
+        work = prepare(pickle.load(file))
     wall, cpu = time.perf_counter(), time.process_time()
-    cities = run()
+    cities = work()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     # Linux only. getrusage would report the parent's peak, which a child inherits.
     peak_kb = int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0])
-    return cities, {"seconds": wall, "cpu_seconds": cpu, "peak_mb": peak_kb * 1024 / 1e6}
+    return cities, {"seconds": wall, "CPU seconds": cpu, "peak memory, MB": peak_kb * 1024 / 1e6}
 
 
-@click.command()
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--users", default=1_000_000, help="In the generated graph.")
-@json_option
-def main(data: Path, users: int, as_json: bool) -> None:
-    """DATA holds brightkite-graph/. DiffusionClassifier needs about 8 GB."""
-    runs = figures(data, users)
-    if as_json:
-        print_json(runs)
-    else:
-        rows = [[name, *(f"{round(value, 3):,}" for value in run.values())] for name, run in runs.items()]
-        print_table(["", *runs["geokin"]], rows)
+def tables(rows: list[dict]):
+    return [table(rows)]
 
 
-if __name__ == "__main__":
-    main()
+def targets(rows: list[dict]):
+    ours, peer, million = rows
+    memory = "peak memory, MB"
+    yield Target("homes, beside DiffusionClassifier", peer["seconds"] / ours["seconds"], 10, FASTER)
+    yield Target("memory for homes", 100 * ours[memory] / peer[memory], 10, "% of the peer's", at_most=True)
+    yield Target(
+        f"memory for {million['users']:,} users' homes", million[memory] / 1000, 4, "GB", at_most=True
+    )

@@ -1,40 +1,31 @@
-"""The time of one distance through the API, beside SciPy or POT: `python -m benchmarks.measures`.
+"""One distance
 
-Both sides start from arrays of degrees, and must agree. Where a peer has two ways, its faster one counts.
+`api.distance` between two sets of so many posts, beside the faster way in SciPy or POT, if any. Both start
+from arrays of degrees, and must agree. Fixes never repeat, and venues do. A time is the least of five rounds.
 """
 
+import itertools
 import math
 import sys
 import time
 import timeit
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
-import click
 import numpy as np
 import ot
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist, directed_hausdorff
 
+from benchmarks.harness import Options, check
+from benchmarks.report import FASTER, Table, show
 from index_store import api
 from index_store.arrays import Floats
 from index_store.sphere import RADIUS_KM
-from stream_app.cli.output import json_option, print_json, print_table
 
 SIZES = (10, 100, 1000)
 SHAPES = ("fixes", "venues")
-
-
-@dataclass(frozen=True)
-class Timing:
-    measure: str
-    shape: str
-    posts: int
-    us: float
-    peer: str | None = None
-    peer_us: float | None = None
 
 
 def _couple(shape: str, posts: int) -> Floats:
@@ -107,38 +98,35 @@ def _microseconds(call: Callable[[], float], seconds: float) -> float:
     return min(timer.repeat(5, calls)) / calls * 1e6
 
 
-def figures(sizes: Sequence[int] = SIZES, seconds: float = 0.2) -> list[Timing]:
-    timings = []
-    for measure in api.MEASURES:
-        for shape in SHAPES:
-            for posts in sizes:
-                a, b = _couple(shape, posts)
-                ours = partial(api.distance, a, b, measure)
-                expected, peers = ours(), []
-                for name, peer in PEERS.get(measure, {}).items():
-                    theirs = partial(_from_degrees, peer, a, b)
-                    if not math.isclose(theirs(), expected, rel_tol=1e-6):
-                        raise AssertionError(f"{name} gives {theirs()} for {measure}, and geokin {expected}")
-                    peers.append((name, _microseconds(theirs, seconds)))
-                best = min(peers, key=lambda peer: peer[1], default=())
-                timings.append(Timing(measure, shape, posts, _microseconds(ours, seconds), *best))
-    return timings
+def run(options: Options) -> list[dict]:
+    sizes, seconds = (SIZES[:1], 0.001) if options.quick else (SIZES, 0.05)
+    return [_race(*case, seconds) for case in itertools.product(api.MEASURES, SHAPES, sizes)]
 
 
-@click.command(help=__doc__)
-@json_option
-def main(as_json: bool) -> None:
-    timings = figures()
-    if as_json:
-        print_json(timings)
-        return
-    rows = [
-        [t.measure, t.shape, t.posts, f"{t.us:,.0f}"]
-        + ([t.peer, f"{t.peer_us:,.0f}", f"{t.peer_us / t.us:.1f}"] if t.peer_us else ["", "", ""])
-        for t in timings
+def _race(measure: str, shape: str, posts: int, seconds: float) -> dict:
+    a, b = _couple(shape, posts)
+    ours = partial(api.distance, a, b, measure)
+    expected, peers = ours(), {}
+    for name, peer in PEERS.get(measure, {}).items():
+        theirs = partial(_from_degrees, peer, a, b)
+        check(math.isclose(theirs(), expected, rel_tol=1e-6), f"{name} disagrees about {measure}")
+        peers[name] = _microseconds(theirs, seconds)
+    best = min(peers, key=peers.__getitem__, default=None)
+    times = {"ours": _microseconds(ours, seconds), "peer": best, "theirs": peers.get(best)}
+    return {"measure": measure, "shape": shape, "posts": posts} | times
+
+
+def tables(rows: list[dict]):
+    sizes, lines = sorted({row["posts"] for row in rows}), []
+    for (measure, shape), group in itertools.groupby(rows, lambda row: (row["measure"], row["shape"])):
+        timed = list(group)
+        peers = ", ".join(dict.fromkeys(row["peer"] for row in timed if row["peer"]))
+        ratios = ", ".join(show(row["theirs"] / row["ours"]) for row in timed if row["peer"])
+        lines.append([f"`{measure}`", shape, *(row["ours"] for row in timed), peers, ratios])
+    return [
+        Table(["measure", "posts at", *(f"{size:,} posts, µs" for size in sizes), "beside", FASTER], lines)
     ]
-    print_table(["measure", "posts at", "posts", "us", "peer", "peer us", "times faster"], rows)
 
 
-if __name__ == "__main__":
-    main()
+def targets(rows: list[dict]):
+    return []

@@ -17,15 +17,14 @@ from typing import Any
 import msgspec
 import psutil
 
-from benchmarks.adapters import ADAPTED
 from benchmarks.harness import ROOT
 from benchmarks.report import FASTER, Table, Target
 
 USUAL = (
     *("queries", "refresh", "reads", "ingest", "stream", "load", "latency", "scale", "scale_out"),
-    *("interfaces", "formats", *ADAPTED),
+    *("interfaces", "files", "measures", "homes"),
 )
-NAMES = (*USUAL, "soak")  # which takes as long as all the others, and so runs only when named
+NAMES = (*USUAL, "formats", "soak")  # These two take longest, and run only when named.
 RESULTS = ROOT / "benchmarks" / "results"
 PAGE = ROOT / "docs" / "benchmarks.md"
 PLOT = "benchmarks.png"
@@ -34,8 +33,8 @@ _LIBRARIES = "numba faust-streaming redis scipy pandas quixstreams faiss-cpu pyn
 _INTRODUCTION = """\
 # Benchmarks
 
-`python -m benchmarks --data FOLDER` measures everything here but the long run, and writes this page, so edit
-the benchmarks and not the page. Name some, as in `python -m benchmarks load latency`, to run only those, and
+`python -m benchmarks --data FOLDER` measures everything here but `formats` and `soak`, and writes this page,
+so edit the benchmarks and not the page. Name some, as in `python -m benchmarks load soak`, to run those, and
 add `--quick` for a small trial that saves nothing. The peers need `pip install -e '.[bench]'`.
 
 We wrote the peers ourselves, as well as we could: they are in [benchmarks/peers](../benchmarks/peers). Each
@@ -49,7 +48,7 @@ FOLDER holds each as `NAME/posts.csv.gz`, and without it the benchmarks that nee
 
 
 def benchmark(name: str) -> Any:
-    return ADAPTED.get(name) or importlib.import_module(f"benchmarks.{name}")
+    return importlib.import_module(f"benchmarks.{name}")
 
 
 class Result(msgspec.Struct):

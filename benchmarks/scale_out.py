@@ -8,31 +8,26 @@ out the start. The workers share two cores, so this shows how the work divides, 
 
 import time
 
-import click
-
 from benchmarks.data import Crowd
-from benchmarks.harness import Options, Site, local_servers, until
+from benchmarks.harness import NO_HOMES, Options, Site, local_servers, until
 from benchmarks.report import Target, table
 from index_store.rules import SHARDS
 
 GOALS = {2: 80, 4: 50}  # percent of a single worker's CPU time
-USERS, RATE, SECONDS = 30_000, 1000, 30
+USERS, RATE, SECONDS = 30_000, 300, 30
 
 
 def run(options: Options) -> list[dict]:
-    return measure(5000, RATE, 5) if options.quick else measure(USERS, RATE, SECONDS)
-
-
-def measure(users: int, rate: int, seconds: int) -> list[dict]:
+    users, seconds = (5000, 5) if options.quick else (USERS, SECONDS)
     with local_servers() as servers:
-        rows = [_trial(servers, count, users, rate, seconds) for count in (1, *GOALS)]
+        rows = [_trial(servers, count, users, RATE, seconds) for count in (1, *GOALS)]
     single = rows[0]["busiest worker, CPU s"]
     return [row | {"of a single worker's, %": 100 * row["busiest worker, CPU s"] / single} for row in rows]
 
 
 def _trial(servers, count: int, users: int, rate: int, seconds: int) -> dict:
     crowd = Crowd(users, rate * (seconds + 2))
-    with Site(servers, homes_interval=86_400) as site:
+    with Site(servers, **NO_HOMES) as site:
         site.run("load", crowd.write(site.folder))
         workers = [site.worker() for _ in range(count)]
         until(lambda: len(set(site.redis.hmget(site.keys.owners, _SHARD_NAMES))) == count)
@@ -66,18 +61,3 @@ def targets(rows: list[dict]):
     for row in rows[1:]:
         work = f"CPU time of each of {row['workers']} workers"
         yield Target(work, row["of a single worker's, %"], GOALS[row["workers"]], "% of one's", at_most=True)
-
-
-@click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--users", type=click.IntRange(100), default=USERS)
-@click.option("--rate", type=click.IntRange(1), default=RATE, help="Posts a second.")
-@click.option("--seconds", type=click.IntRange(1), default=SECONDS)
-def main(users: int, rate: int, seconds: int) -> None:
-    rows = measure(users, rate, seconds)
-    click.echo(table(rows).markdown())
-    for target in targets(rows):
-        click.echo(" | ".join(target.row()))
-
-
-if __name__ == "__main__":
-    main()

@@ -9,16 +9,14 @@ second, or grows by at most half.
 
 import statistics
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-import click
 import numpy as np
 
 from benchmarks.data import MAX_POSTS
 from benchmarks.harness import Options, Site, encode, local_servers
-from benchmarks.report import Target, show, table
+from benchmarks.report import Target, table
 from stream_app.generate import START, World, generate
 from stream_app.jobs.status import read_status
 
@@ -28,12 +26,10 @@ SHOWN = 12  # Every twelfth sample goes in the table.
 
 
 def run(options: Options) -> list[dict]:
-    return measure(100, RATE, 0.2) if options.quick else measure(USERS, RATE, MINUTES)
+    return _measure(100, RATE, 0.2) if options.quick else _measure(USERS, RATE, MINUTES)
 
 
-def measure(
-    users: int, rate: int, minutes: float, say: Callable[[dict], None] = lambda row: None
-) -> list[dict]:
+def _measure(users: int, rate: int, minutes: float) -> list[dict]:
     past = users * MAX_POSTS
     world, rows = _world(users, round(rate * minutes * 60)), []
     with local_servers() as servers, Site(servers) as site, ThreadPoolExecutor(1) as pool:
@@ -59,8 +55,6 @@ def measure(
                 }
                 | {f"staleness of {name}, s": seconds for name, seconds in status.staleness.items()}
             )
-            if number % SHOWN == 0:
-                say(rows[-1])
         sending.result()
     return rows
 
@@ -99,23 +93,3 @@ def targets(rows: list[dict]):
             yield Target(
                 f"Long run: {what} at the end", late, max(1, round(1.5 * early, 2)), "s", at_most=True
             )
-
-
-@click.command(help=__doc__, context_settings={"show_default": True})
-@click.option("--users", type=click.IntRange(10), default=USERS)
-@click.option("--rate", type=click.IntRange(1), default=RATE, help="Posts a second.")
-@click.option("--minutes", type=click.FloatRange(0.1), default=MINUTES)
-def main(users: int, rate: int, minutes: float) -> None:
-    def say(row: dict) -> None:
-        click.echo("; ".join(f"{name}: {show(value)}" for name, value in row.items()))
-
-    verdicts = list(targets(measure(users, rate, minutes, say)))
-    for target in verdicts:
-        click.echo(" | ".join(target.row()))
-    if not all(target.met for target in verdicts):
-        raise click.ClickException("not flat")
-    click.echo("flat")
-
-
-if __name__ == "__main__":
-    main()

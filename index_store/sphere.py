@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from index_store.arrays import Floats, Ints
 from index_store.jit import inline, kernel
-from index_store.places import HALF_TURN, QUARTER_TURN, pack
+from index_store.places import HALF_TURN, QUARTER_TURN
 
 RADIUS_KM = 6371.0088
 
@@ -46,11 +45,6 @@ def arcs_km(a: Floats, b: Floats) -> Floats:
     for i in range(len(a)):
         out[i] = arc_km(a[i, 0], a[i, 1], a[i, 2], b[i, 0], b[i, 1], b[i, 2])
     return out
-
-
-def unit_vectors(lat: ArrayLike, lon: ArrayLike) -> Floats:
-    """The unit vectors at these degrees, one to a row."""
-    return vectors(np.atleast_1d(pack(lat, lon)))
 
 
 def surface_degrees(points: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from index_store.cells import FINEST, codes
 from index_store.errors import GeokinError
 from index_store.homes.cities import atlas
 from index_store.places import pack
-from index_store.sphere import RADIUS_KM, unit_vectors
+from index_store.sphere import RADIUS_KM, vectors
 from stream_app.generate import generate
 
 LEVELS = (10, 12, 14, 16, 18, 20)
@@ -78,7 +78,7 @@ def test_posts_are_as_many_as_asked_in_time_order_and_heavy_tailed(world):
 
 
 def test_more_users_make_more_real_cities_and_trips_are_rare(world, home_city, post_city):
-    homes = unit_vectors(world.home_lat, world.home_lon)
+    homes = vectors(pack(world.home_lat, world.home_lon))
     for centre in atlas().points[np.bincount(home_city).argsort()[-4:]]:
         assert (np.linalg.norm(homes - centre, axis=1) * RADIUS_KM < 40).sum() == 1500
     assert 0.005 < (post_city != home_city[world.post_user]).mean() < 0.1
