@@ -75,10 +75,18 @@ class HomeChanged(BaseAlert, kw_only=True, tag="home.changed"):
 
 
 Alert = TopkChanged | MatchRaised | MatchCleared | PrivacyExposed | PrivacyCleared | HomeChanged
+Raised = MatchRaised | PrivacyExposed
 TYPES = {str(kind.__struct_config__.tag): kind for kind in get_args(Alert)}
 
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(Alert).decode
+decode_raised = msgspec.json.Decoder(Raised).decode
+
+
+def cleared(link: Raised) -> Link:
+    """The alert that ends a raised match or exposure."""
+    kind = MatchCleared if isinstance(link, MatchRaised) else PrivacyCleared
+    return kind(**msgspec.structs.asdict(link))
 
 
 def letter(alert: BaseAlert) -> tuple[str, str, bytes]:

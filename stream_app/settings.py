@@ -19,6 +19,7 @@ from stream_app import mapping
 
 _SECRETS = {"redis_url", "kafka_password", "http_token"}
 _HOMES = Options()
+_BROKER = re.compile(r"((?P<protocol>\w+)://)?(?P<address>([\w.-]+|\[[\w:.%]+\])(:(?P<port>[0-9]{1,5}))?)")
 
 Seconds = Annotated[float, Meta(gt=0)]
 TopicName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}\Z")]
@@ -75,6 +76,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             raise ValueError("GEOKIN_MIN_POSTS is above GEOKIN_MAX_POSTS, so nobody would have a list")
         if "SASL" in self.kafka_security_protocol and not (self.kafka_username and self.kafka_password):
             raise ValueError("SASL needs GEOKIN_KAFKA_USERNAME and GEOKIN_KAFKA_PASSWORD")
+        self._brokers()
         self.homes_options()
         self.mappings()
 
@@ -156,10 +158,24 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 raise ValueError(f"{name}_FIELDS: {error}") from None
         return found
 
+    def _brokers(self) -> list[str]:
+        """Without the protocol that Kafka's own settings put before an address."""
+        found = [_BROKER.fullmatch(each.strip()) for each in self.kafka_bootstrap.split(",")]
+        brokers = [each for each in found if each and int(each["port"] or 0) < 65536]
+        if len(brokers) < len(found):
+            raise ValueError("GEOKIN_KAFKA_BOOTSTRAP is not like host:port,host:port")
+        for protocol in filter(None, (each["protocol"] for each in brokers)):
+            if protocol.upper() != self.kafka_security_protocol:
+                raise ValueError(
+                    f"GEOKIN_KAFKA_BOOTSTRAP says {protocol}://, "
+                    f"but GEOKIN_KAFKA_SECURITY_PROTOCOL is {self.kafka_security_protocol}"
+                )
+        return [each["address"] for each in brokers]
+
     def kafka_options(self) -> dict[str, Any]:
         """How to connect, in the words that kafka-python and aiokafka share."""
         options: dict[str, Any] = {
-            "bootstrap_servers": [server.strip() for server in self.kafka_bootstrap.split(",")],
+            "bootstrap_servers": self._brokers(),
             "client_id": "geokin",
             "security_protocol": self.kafka_security_protocol,
         }

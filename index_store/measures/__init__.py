@@ -12,8 +12,12 @@ if TYPE_CHECKING:
 NAMES = [file.name.replace("_", "-") for file in pkgutil.iter_modules(__path__) if file.name[0] != "_"]
 
 
-def named(name: str) -> "Measure":
+def known(name: str) -> str:
     if name not in NAMES:
         raise GeokinError(f"there is no measure {name!r}: choose from {', '.join(NAMES)}")
-    measure: Measure = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").MEASURE
+    return name
+
+
+def named(name: str) -> "Measure":
+    measure: Measure = importlib.import_module(f"{__name__}.{known(name).replace('-', '_')}").MEASURE
     return measure

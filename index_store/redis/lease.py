@@ -60,7 +60,7 @@ class Lease:
             raise Unavailable("redis", "a `geokin load` or `rebuild` is writing to this store")
         if answer == "busy":
             raise GeokinError(
-                "a worker is running on this store: use `geokin send`, or stop every worker first "
+                "a worker is running on this store: stop every worker first "
                 f"(one that was killed counts for {PRESENCE_SECONDS} seconds)"
             )
         self.run_id: str = details[0]

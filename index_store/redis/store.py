@@ -68,6 +68,7 @@ class Store:
                 url, retry=Retry(NoBackoff(), 0), protocol=2, socket_connect_timeout=3, socket_timeout=30
             )
             pool = self.redis.connection_pool
+            pool.connection_kwargs.pop("decode_responses", None)  # a URL shared with other programs may ask
             pool.connection_class(**pool.connection_kwargs)  # connects to nothing, but checks the options
         except (ValueError, TypeError, redis.RedisError):
             raise GeokinError(

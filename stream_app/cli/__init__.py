@@ -59,7 +59,7 @@ def main() -> None:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
         sys.exit(130)
-    except GeokinError as error:
+    except (GeokinError, OSError) as error:  # such as a full disk
         _fail(str(error), 1)
     except UnicodeEncodeError as error:
         _fail(f"{error.object!a} is not valid {error.encoding}: check the terminal's encoding", 1)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream_app.cli.options import settings_options
-from stream_app.cli.output import json_option, print_json, printable
+from stream_app.cli.output import describe_home, json_option, print_json, printable
 
 if TYPE_CHECKING:
     from stream_app.alerts import Alert
@@ -57,10 +57,7 @@ def _news(alert: "Alert") -> str:
     from stream_app.alerts import HomeChanged, MatchCleared, MatchRaised, PrivacyExposed, TopkChanged
 
     if isinstance(alert, HomeChanged):
-        if alert.city is None:
-            return "has no home any more"
-        place = ", ".join(filter(None, (alert.city, alert.region, alert.country)))
-        return f"lives in {printable(place)} ({alert.source}, confidence {alert.confidence:.2f})"
+        return "has no home any more" if alert.city is None else f"lives in {describe_home(alert)}"
     measure = printable(alert.measure)
     if isinstance(alert, TopkChanged):
         changes = [_some("+", alert.entered), _some("-", alert.left)]

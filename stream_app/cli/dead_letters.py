@@ -58,7 +58,7 @@ def resend(settings: "Settings", ids: tuple[str, ...], everything: bool, as_json
 
     if bool(ids) == everything:
         raise click.UsageError("give either the ids that `geokin dead-letters list` shows, or --all")
-    letters = dead_letters.read(settings) if everything else dead_letters.choose(settings, ids)
+    letters = dead_letters.distinct(settings) if everything else dead_letters.choose(settings, ids)
     sent, refused = dead_letters.resend(settings, letters)
     if as_json:
         print_json({"resent": sent, "refused": refused})

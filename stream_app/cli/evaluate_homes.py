@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from index_store.homes.options import Options
-from stream_app.cli.evaluate_options import plots_option, writing
+from stream_app.cli.evaluate_options import plots_option, share, writing
 from stream_app.cli.file_options import Files, file_options
 from stream_app.cli.output import json_option, print_json, print_table, progress
 
@@ -35,7 +35,8 @@ _ROWS = [
 @file_options
 @click.option(
     "--hide",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=share,
+    metavar="SHARE",
     default=0.2,
     help="The share of known users to hide.",
 )

@@ -24,7 +24,8 @@ def command(
     is users, split in two, whose halves match each other. Give --follows if you have them.
     """
     from index_store.evaluate.matches import error_rates
-    from stream_app.evaluate.posts import posts_by_user, standing_follows
+    from stream_app.evaluate.homes_evidence import standing_follows
+    from stream_app.evaluate.posts import posts_by_user
 
     with progress("Reading") as advance:
         posts, follows = posts_by_user(files.posts(), max_posts, advance), standing_follows(files.follows())

@@ -1,5 +1,6 @@
 """Options that the `evaluate` commands share."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,12 @@ from index_store.errors import GeokinError
 max_posts_option = click.option(
     "--max-posts", type=click.IntRange(2), default=1000, help="Keep each user's latest, as a worker does."
 )
+
+
+def share(text: str) -> float:
+    if math.isnan(value := click.FloatRange(0, 1, min_open=True, max_open=True)(text)):
+        raise click.BadParameter("nan is no share")
+    return float(value)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from index_store.measures import NAMES
-from stream_app.cli.evaluate_options import max_posts_option, plots_option, writing
+from stream_app.cli.evaluate_options import max_posts_option, plots_option, share, writing
 from stream_app.cli.file_options import Files, file_options
 from stream_app.cli.output import json_option, print_json, print_table, progress
 
@@ -19,18 +18,12 @@ if TYPE_CHECKING:
     from index_store.evaluate.similarity import Experiment, Result, Sweeps
 
 
-def _portion(text: str) -> float:
-    if math.isnan(portion := click.FloatRange(0, 1, min_open=True, max_open=True)(text)):
-        raise click.BadParameter("nan is no portion")
-    return float(portion)
-
-
 # The fields of a Setting, and what each can be.
 _TYPES: dict[str, Callable[[str], Any]] = {
     "k": click.IntRange(1),
     "users": click.IntRange(2),
     "threshold": click.IntRange(2),
-    "portion": _portion,
+    "portion": share,
     "split": click.Choice(["random", "time"]),
 }
 
@@ -55,9 +48,7 @@ def _sweeps(context: click.Context, option: click.Parameter, texts: Sequence[str
 @click.option("-k", type=_TYPES["k"], default=4, help="The other half must be among this many nearest.")
 @click.option("--users", type=_TYPES["users"], default=1000, help="How many users are split.")
 @click.option("--threshold", type=_TYPES["threshold"], default=10, help="The fewest posts that they have.")
-@click.option(
-    "--portion", type=_portion, metavar="SHARE", default=0.5, help="Of her posts, in the part sought."
-)
+@click.option("--portion", type=share, metavar="SHARE", default=0.5, help="Of her posts, in the part sought.")
 @click.option("--split", type=_TYPES["split"], default="random", help="By time, the earlier part is sought.")
 @click.option(
     "--sweep",

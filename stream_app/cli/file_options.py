@@ -134,7 +134,9 @@ def _columns(context: click.Context, option: click.Parameter, values: Sequence[s
         name, equals, column = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"expected FIELD=COLUMN, as in user=author.id, and got {pair!r}")
-        columns[name.strip().lower()] = column.strip()
+        if (field := name.strip().lower()) in columns:
+            raise click.BadParameter(f"{field!r} is given twice")
+        columns[field] = column.strip()
     return columns
 
 

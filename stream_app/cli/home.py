@@ -4,7 +4,7 @@ import click
 
 from index_store.errors import GeokinError
 from stream_app.cli.options import settings_options
-from stream_app.cli.output import json_option, print_json
+from stream_app.cli.output import describe_home, json_option, print_json
 
 if TYPE_CHECKING:
     from stream_app.settings import Settings
@@ -26,6 +26,4 @@ def command(settings: "Settings", user: str, as_json: bool) -> None:
         )
     if as_json:
         return print_json(home)
-    click.echo(
-        f"{home.city}, {home.region}, {home.country} ({home.source}, confidence {home.confidence:.2f})"
-    )
+    click.echo(describe_home(home))

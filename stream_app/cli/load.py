@@ -21,7 +21,7 @@ def command(settings: "Settings", files: Files, as_json: bool) -> None:
     Returns when every live list is current. No worker may be running; the next one announces the result.
     With --follows or --homes, it predicts homes too.
     """
-    reading = Reading(files)
+    reading = Reading(files, settings.max_age_seconds())
     from stream_app.jobs import backfill
     from stream_app.stages.shift import tune_interpreter
 

@@ -25,10 +25,9 @@ def settings_options(*names: str, stored_rules: bool = False) -> Callable[[Comma
             from stream_app.settings import Settings
 
             flags = {name: rest.pop(f"setting_{name}") for name in SERVERS + names}
-            settings = Settings.load(flags, config)
-            if stored_rules:
-                settings = Settings.load(flags, config, settings.store().rules())
-            return command(*args, settings=settings, **rest)
+            # MIN_POSTS cannot be checked until the store's MAX_POSTS is known.
+            rules = Settings.load(flags | {"min_posts": 1}, config).store().rules() if stored_rules else None
+            return command(*args, settings=Settings.load(flags, config, rules), **rest)
 
         wrapped: Command = click.option("--config", metavar="FILE", help="A TOML file of settings.")(run)
         for name in reversed(SERVERS + names):

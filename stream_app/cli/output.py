@@ -2,9 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
+
+if TYPE_CHECKING:
+    from index_store.redis.results import Home
+    from stream_app.alerts import HomeChanged
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -17,6 +22,11 @@ def printable(value: object) -> str:
     """`value` as text that cannot steer a terminal."""
     text = str(value)
     return text if text.isprintable() else repr(text)
+
+
+def describe_home(home: "Home | HomeChanged") -> str:
+    place = ", ".join(filter(None, (home.city, home.region, home.country)))
+    return f"{printable(place)} ({home.source}, confidence {home.confidence:.2f})"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -18,9 +18,10 @@ def command(settings: "Settings") -> None:
     worker announces them.
     """
     from stream_app.jobs import backfill
+    from stream_app.jobs.rebuild import change_rules
 
     store = settings.store()
-    backfill.change_rules(store, settings.rules())
+    change_rules(store, settings.rules())
     with backfill.alone(store, settings.rules()) as lease, progress("Ranking") as report:
         backfill.rank_all(lease, report)
     click.echo(

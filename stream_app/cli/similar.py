@@ -20,11 +20,12 @@ def command(
     settings: "Settings", user: str, measure: str | None, k: int | None, network: str | None, as_json: bool
 ) -> None:
     """Show the users who are nearest to USER."""
+    from index_store import measures
     from index_store.redis import results
 
     store = settings.store()
     rules = store.rules()
-    measure, k = measure or rules.measures[0], k or rules.k
+    measure, k = measures.known(measure or rules.measures[0]), k or rules.k
     if (posts := results.located_posts(store, user)) < rules.min_posts:
         click.echo(
             f"{user!r} has no list: it takes {rules.min_posts} located posts, and she has {posts}", err=True
@@ -36,6 +37,8 @@ def command(
         from stream_app.jobs.queries import similar
 
         nearest = similar(store, user, measure, k, network)
+        if network is not None and not nearest:
+            click.echo(f"nobody in the network {network!r} is near her: check its spelling", err=True)
     if as_json:
         return print_json(nearest)
     print_table(["user", measure], [(found.user, f"{found.distance:.6f}") for found in nearest])

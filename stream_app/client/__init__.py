@@ -3,10 +3,12 @@
 It loads no NumPy, numba or Faust, and kafka-python only when something is sent or followed.
 """
 
+import math
 from collections.abc import Iterable
 from contextlib import closing
 from functools import cached_property
 from threading import Lock
+from time import monotonic
 from typing import TYPE_CHECKING, Self
 
 from index_store.errors import GeokinError, Unavailable
@@ -34,6 +36,8 @@ __all__ = [
     "Watch",
 ]
 
+_RULES_SECONDS = 1  # after which a client sees that `rebuild` has changed the measures
+
 User = str | int
 """A whole id: `<network>:<user>` for a user who has a network."""
 
@@ -47,7 +51,7 @@ class Client:
             raise GeokinError("give Client either a Settings or keywords, not both")
         self.settings = settings or Settings.load(overrides)
         self._store = self.settings.store()
-        self._prefixes: dict[str | None, str] = {}
+        self._prefixes: dict[str | None, tuple[str, float]] = {}
         self._sender: Sender | None = None
         self._starting = Lock()
 
@@ -91,7 +95,7 @@ class Client:
         """Alerts of these types (`match`, `match.raised`; by default all), with repeats dropped.
 
         They begin with this call, or with the oldest that Kafka holds, or where `group` left off.
-        Iteration ends once `timeout` seconds pass with nothing to read.
+        Iteration ends once `timeout` seconds pass without one.
         """
         from stream_app.client.subscription import Subscription
 
@@ -125,10 +129,12 @@ class Client:
         return dict(zip(ids, results.neighbours_of_many(self._checked, prefix, ids), strict=True))
 
     def _lists(self, measure: str | None) -> str:
-        """The prefix of their keys. Kept, so that a read is one round trip."""
-        if measure not in self._prefixes:
-            self._prefixes[measure] = self._store.keys.topk(self._store.rules().live(measure))
-        return self._prefixes[measure]
+        """The prefix of their keys. Kept for a while, so that a read is one round trip."""
+        prefix, until = self._prefixes.get(measure, ("", -math.inf))
+        if (now := monotonic()) > until:
+            prefix = self._store.keys.topk(self._store.rules().live(measure))
+            self._prefixes[measure] = prefix, now + _RULES_SECONDS
+        return prefix
 
     @cached_property
     def _checked(self) -> Store:

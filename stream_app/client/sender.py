@@ -1,9 +1,11 @@
 """The client's producer: checks events as a worker would, and lets no failed send pass in silence."""
 
 import atexit
+import time
 from collections import deque
 from collections.abc import Iterable
 from contextlib import closing
+from datetime import datetime
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from kafka.errors import KafkaError
 
 from index_store.errors import GeokinError, Unavailable
 from stream_app import limits
-from stream_app.events import Follow, Post, UserEvent, check
+from stream_app.events import Follow, Forget, Post, UserEvent, check, moment
 from stream_app.settings import Settings
 from stream_app.topics import Broker, explain, explained
 
@@ -36,6 +38,26 @@ class Record(NamedTuple):
     value: bytes
 
 
+class _Clock:
+    """Never tells the same time twice. Kafka's timestamps would tie for events of one millisecond."""
+
+    def __init__(self) -> None:
+        self._last, self._lock = 0, Lock()
+
+    def next(self) -> datetime:
+        with self._lock:
+            self._last = max(time.time_ns() // 1000, self._last + 1)
+            return moment(self._last)
+
+
+_clock = _Clock()
+
+
+def _has_versions(event: Post | Follow | UserEvent) -> bool:
+    """Whether a later event can take its place."""
+    return event.id is not None if isinstance(event, Post) else not isinstance(event, Forget)
+
+
 def record_of(event: Post | Follow | UserEvent) -> Record:
     if not isinstance(event, Post | Follow | UserEvent):
         raise GeokinError(
@@ -44,6 +66,8 @@ def record_of(event: Post | Follow | UserEvent) -> Record:
     try:
         # A struct checks nothing when it is made, and JSON would turn NaN into null.
         fields = msgspec.to_builtins(event, enc_hook=_plain)
+        if event.time is None and _has_versions(event):
+            fields["time"] = _clock.next()
         user, value = check(msgspec.convert(fields, type(event))), msgspec.json.encode(fields)
         if len(value) > limits.MAX_RECORD_BYTES:
             raise ValueError(f"it takes {len(value)} bytes, past {limits.MAX_RECORD_BYTES}")
@@ -54,7 +78,9 @@ def record_of(event: Post | Follow | UserEvent) -> Record:
 
 
 def _plain(value: Any) -> object:
-    """NumPy's numbers and arrays, as Python's."""
+    """NumPy's and pandas' times, numbers and arrays, as Python's."""
+    if isinstance(value, datetime) or type(value).__name__ == "datetime64":
+        return str(value.isoformat() if isinstance(value, datetime) else value.astype("datetime64[us]"))
     if not hasattr(value, "tolist"):
         raise TypeError(f"no field takes a {type(value).__name__}")
     return value.tolist()

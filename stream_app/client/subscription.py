@@ -1,5 +1,6 @@
 """The client's consumer: alerts as typed values, with repeats dropped."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Collection, Sequence
@@ -16,6 +17,7 @@ from stream_app.topics import Broker, explained, partitions_of
 
 REMEMBERED = 100_000
 _POLL_MS = 200
+_PATIENCE_SECONDS = 30
 # The group has moved on. Whoever now holds the partition reads from the last commit, so nothing is lost.
 _REBALANCED = (errors.CommitFailedError, errors.RebalanceInProgressError, errors.UnknownMemberIdError)
 
@@ -55,9 +57,10 @@ class Subscription:
         self._recent = Recent(REMEMBERED)
         self._fetched: deque[Any] = deque()
         self._given: Any = None
+        self._polled = False  # since the next alert was asked for
         self._handled: dict[Any, Any] = {}
         topics = sorted({settings.topic(alerts.topic_of(name)) for name in self._types})
-        starts = _starts(settings, topics, from_start)
+        starts, self._ends = _offsets(settings, topics, from_start)
         with explained(settings):
             self._consumer = KafkaConsumer(
                 **settings.kafka_options(),
@@ -92,28 +95,39 @@ class Subscription:
         return self
 
     def __next__(self) -> alerts.Alert:
+        deadline = time.monotonic() + (math.inf if self._timeout is None else self._timeout)
+        self._polled = False
         while True:
             if self._group and (last := self._given):
                 where = TopicPartition(last.topic, last.partition)
                 self._handled[where] = OffsetAndMetadata(last.offset + 1, "", -1)
             self._given = None
             if not self._fetched:
-                self._fetch()
+                self._fetch(deadline)
             self._given = record = self._fetched.popleft()
             if self._keys is None or record.key in self._keys:
                 alert = _decoded(record)
                 if alert.type in self._types and self._recent.is_new(alert.id):
                     return alert
 
-    def _fetch(self) -> None:
+    def _fetch(self, deadline: float) -> None:
+        """The iteration ends at the deadline, but not before it has read what Kafka held at its start."""
         with explained(self._settings):
             self._commit()
             since = time.monotonic()
-            while not (found := self._consumer.poll(_POLL_MS)):
-                if self._timeout is not None and time.monotonic() - since >= self._timeout:
-                    raise StopIteration
-        for records in found.values():
-            self._fetched += records
+            while not self._fetched:
+                if (now := time.monotonic()) >= deadline:
+                    if self._polled and not self._is_behind():
+                        raise StopIteration
+                    if now - max(since, deadline) > _PATIENCE_SECONDS:
+                        raise errors.KafkaTimeoutError
+                for records in self._consumer.poll(_POLL_MS).values():
+                    self._fetched += records
+                self._polled = True
+
+    def _is_behind(self) -> bool:
+        consumer = self._consumer
+        return any(consumer.position(each) < self._ends.get(each, 0) for each in consumer.assignment())
 
     def _commit(self) -> None:
         handled, self._handled = self._handled, {}
@@ -130,15 +144,17 @@ def _expanded(types: Sequence[str]) -> set[str]:
     return {name for name in alerts.TYPES if not types or name in types or name.partition(".")[0] in types}
 
 
-def _starts(settings: Settings, topics: list[str], from_start: bool) -> dict[Any, int]:
+def _offsets(settings: Settings, topics: list[str], from_start: bool) -> list[dict[Any, int]]:
+    """Where to start in each partition, and where it ends now."""
     with closing(Broker(settings)) as broker:
         found = broker.describe(topics)
         if missing := set(topics) - found.keys():
             raise GeokinError(
                 f"Kafka has no topic {min(missing)}: start `geokin worker` first, or check GEOKIN_NAMESPACE"
             )
-        offsets = (broker.earliest if from_start else broker.ends)(partitions_of(found))
-    return {TopicPartition(*partition): offset for partition, offset in offsets.items()}
+        ends = broker.ends(partitions_of(found))
+        starts = broker.earliest(ends) if from_start else ends
+    return [{TopicPartition(*each): at for each, at in offsets.items()} for offsets in (starts, ends)]
 
 
 def _decoded(record: Any) -> alerts.Alert:

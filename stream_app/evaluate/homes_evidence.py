@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from index_store.arrays import Floats, Ints
-from index_store.errors import GeokinError
-from index_store.homes.cities import named
+from index_store.arrays import Ints
 from index_store.homes.evidence import NO_PLACE, Evidence, stable_keys
-from index_store.homes.words import text_words, visual_words, word_counts
-from index_store.places import pack
+from index_store.homes.words import word_counts
+from stream_app.decode import places_or_nowhere, words_of
 from stream_app.files import FollowRows, HomeRows, PostRows
+from stream_app.jobs.transfer import locate_homes
 
 _LAST = np.iinfo(np.int64).max  # the time of a post's deletion, which is for good
 
@@ -59,18 +58,21 @@ def read_evidence(
     )
 
 
+def standing_follows(batches: Iterable[FollowRows]) -> set[tuple[str, str]]:
+    """Pairs of (follower, followee)."""
+    followers, followees = _follows(batches, users := _Numbers())
+    names = np.array(list(users.of), object)
+    return set(zip(names[followers], names[followees], strict=True))
+
+
 def _homes(
     batches: Iterable[HomeRows], users: _Numbers, bad_home: Callable[[int, str], None]
 ) -> tuple[Ints, Ints]:
     parts = []
     for rows in batches:
-        places = _places(rows.lat, rows.lon)
-        for row in np.flatnonzero((places == NO_PLACE) & ~rows.deleted).tolist():
-            try:
-                city = named(rows.city[row] or "", rows.region[row], rows.country[row] or "")
-                places[row] = pack(city.lat, city.lon)
-            except GeokinError as error:
-                bad_home(int(rows.line[row]), str(error))
+        for line, reason in locate_homes(rows):
+            bad_home(line, reason)
+        places = places_or_nowhere(rows.lat, rows.lon)
         usable = (places != NO_PLACE) | rows.deleted
         parts.append(np.stack([users(rows.user), rows.time, rows.deleted, places])[:, usable])
     user, time, deleted, place = _columns(parts, 4)
@@ -92,22 +94,14 @@ def _posts(batches: Iterable[PostRows], users: _Numbers) -> tuple[Ints, Ints, li
     ids, parts, words = _Numbers(), [], list[tuple[bytes, bytes]]()
     for rows in batches:
         nothing = [None] * len(rows)
-        words += [
-            (text_words(text) if text else b"", visual_words(visual) if visual else b"")
-            for text, visual in zip(rows.text or nothing, rows.visual_words or nothing, strict=True)
-        ]
-        parts.append(
-            np.stack([users(rows.user), ids(rows.id), rows.time, rows.deleted, _places(rows.lat, rows.lon)])
-        )
+        words += map(words_of, rows.text or nothing, rows.visual_words or nothing)
+        places = places_or_nowhere(rows.lat, rows.lon)
+        parts.append(np.stack([users(rows.user), ids(rows.id), rows.time, rows.deleted, places]))
     user, post, time, deleted, place = _columns(parts, 5)
     nameless = post == ids.of[""]
     identity = [user, post, time * nameless, place * nameless]
     kept = _standing(identity, np.where(deleted, _LAST, time), deleted, place)
     return user[kept], place[kept], [words[row] for row in kept.tolist()]
-
-
-def _places(lat: Floats, lon: Floats) -> Ints:
-    return np.where(np.isnan(lat), NO_PLACE, pack(np.nan_to_num(lat), np.nan_to_num(lon)))
 
 
 def _columns(parts: list[Ints], count: int) -> Ints:

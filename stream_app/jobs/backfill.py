@@ -7,14 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
-import msgspec
-
-from index_store.errors import GeokinError
-from index_store.linking import match
 from index_store.redis import progress
 from index_store.redis.apply import apply
 from index_store.redis.lease import Lease
-from index_store.redis.store import PAGE, Store, pages
+from index_store.redis.store import PAGE, Store
 from index_store.redis.writes import Writes
 from index_store.rules import Rules
 from index_store.updates import Updates
@@ -87,34 +83,3 @@ def rank_all(lease: Lease, report: Callable[[float, float], None]) -> None:
             time.sleep(0.02)
     finally:
         shift.end()
-
-
-def change_rules(store: Store, new: Rules) -> None:
-    """Store new rules, and mark every list as out of date. Cut short, it leaves the old rules whole."""
-    old, keys = store.rules(), store.keys
-    if new.max_posts != old.max_posts:
-        raise GeokinError(
-            f"GEOKIN_MAX_POSTS cannot change from {old.max_posts}: start again in another namespace"
-        )
-    with alone(store, old) as lease:
-        dropped, writes = [name for name in old.measures if name not in new.measures], Writes()
-        for name in old.measures:
-            for stage in (name, progress.links_stage(name)):
-                writes.set_fields(keys.positions, progress.fields(stage, lease.shards, 0))
-        for name in dropped:
-            writes.delete(keys.links(name), list(map(str, lease.shards)))
-            writes.call("HDEL", keys.due, *progress.fields(name, lease.shards, None))
-        lease.commit(writes)
-        for users in pages(store.users()):
-            writes = Writes()
-            for name in old.measures:
-                kept = 0 if name in dropped else new.k
-                writes.each(
-                    "ZREMRANGEBYRANK", keys.topk(name), users, [2] * len(users), [kept, -1] * len(users)
-                )
-            writes.delete(keys.matches, users if match.MEASURE in dropped else [])
-            lease.commit(writes)
-        writes = Writes()
-        writes.set_fields(keys.due, progress.announcements(new.measures, "stored"))
-        writes.call("HSET", keys.meta, "rules", msgspec.json.encode(new))
-        lease.commit(writes)

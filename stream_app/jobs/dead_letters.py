@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from hashlib import sha256
 from typing import Any
 
 import msgspec
@@ -38,6 +39,16 @@ def read(settings: Settings) -> Iterator[DeadLetter]:
         origin = letter and (letter.topic, letter.partition, letter.offset, letter.timestamp)
         if letter and origin not in seen:
             seen.add(origin)
+            yield letter
+
+
+def distinct(settings: Settings) -> Iterator[DeadLetter]:
+    """As `read`, less those that are the same record again, as one that was resent and failed is."""
+    seen = set()
+    for letter in read(settings):
+        record = letter.topic, letter.timestamp, letter.key, sha256(letter.value).digest()
+        if record not in seen:
+            seen.add(record)
             yield letter
 
 

@@ -45,7 +45,7 @@ POSTS_PER_SECOND = 3
 
 # What the environment may still decide: how results are worked out and shown, never where they go.
 _HONOURED = ("measures", "k", "min_posts", "max_posts", "http_tiles", "http_tiles_credit")
-_GEOKIN = [sys.executable, "-m", "stream_app"]
+_GEOKIN = [sys.executable, "-P", "-m", "stream_app"]
 _SILENCE_SECONDS = 10
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from index_store.errors import GeokinError
 from index_store.redis import progress
 from index_store.redis.writes import Writes
 from stream_app.jobs.backfill import alone
@@ -16,6 +17,8 @@ def rewind(settings: Settings) -> int:
     with closing(Broker(settings)) as broker:
         topics = broker.inputs(progress.inputs(store))
         earliest = broker.earliest(partitions_of(topics))
+    if not earliest:
+        raise GeokinError(f"Kafka has no input topic of {settings.namespace!r}: check GEOKIN_NAMESPACE")
     writes.delete(store.keys.prefix, ["offsets", "topics", "replayed"])
     writes.set_fields(store.keys.offsets, {str(partition): at for partition, at in earliest.items()})
     with alone(store, rules) as lease:

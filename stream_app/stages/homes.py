@@ -49,7 +49,7 @@ class Homes:
         with (
             tempfile.TemporaryFile("w+") as output,
             subprocess.Popen(
-                [sys.executable, "-m", __name__],
+                [sys.executable, "-P", "-m", __name__],  # -P: imports nothing from the current folder
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

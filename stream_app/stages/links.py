@@ -23,10 +23,8 @@ from index_store.redis.writes import Writes
 from index_store.rules import shard_of
 from index_store.search.lists import Lists
 from stream_app import alerts
-from stream_app.alerts import MatchCleared, MatchRaised, PrivacyCleared, PrivacyExposed
+from stream_app.alerts import MatchRaised, PrivacyExposed, Raised
 from stream_app.stages.memory import Memory
-
-Raised = MatchRaised | PrivacyExposed
 
 _SLICE_SECONDS = 0.05
 _REST = 4  # seconds for each second of work
@@ -46,8 +44,8 @@ class Case(NamedTuple):
 class Links:
     def __init__(self, lease: Lease, memory: Memory, lists: Lists, quiet: bool) -> None:
         self._lease, self._memory, self._lists, self._quiet = lease, memory, lists, quiet
-        stored = (alerts.decode(body) for body in results.links(lease.store, memory.name, lease.shards))
-        self._raised = {_field(link): link for link in stored if isinstance(link, Raised)}
+        stored = map(alerts.decode_raised, results.links(lease.store, memory.name, lease.shards))
+        self._raised = {_field(link): link for link in stored}
         self.position = progress.position(lease.store, progress.links_stage(memory.name), lease.shards)
         self._sweep: Iterator[None] | None = None
         self._rest_until = 0.0
@@ -163,8 +161,7 @@ class Links:
                 news += [] if old or self._quiet else [link]
             else:
                 writes.call("HDEL", key, field)
-                cleared = MatchCleared if isinstance(link, MatchRaised) else PrivacyCleared
-                news.append(cleared(**msgspec.structs.asdict(link)))
+                news.append(alerts.cleared(link))
             if isinstance(link, MatchRaised):
                 change = ("ZADD", link.distance) if field in now else ("ZREM",)
                 writes.call(change[0], keys.matches + link.user, *change[1:], link.other)

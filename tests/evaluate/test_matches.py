@@ -5,7 +5,8 @@ from index_store.evaluate.matches import Rate, error_rates
 from index_store.linking.match import Posts
 from index_store.places import pack
 from stream_app.cli.file_options import Files
-from stream_app.evaluate.posts import posts_by_user, standing_follows
+from stream_app.evaluate.homes_evidence import standing_follows
+from stream_app.evaluate.posts import posts_by_user
 
 
 def regular(lat, times):

@@ -8,7 +8,8 @@ from index_store.errors import GeokinError
 from index_store.places import pack
 from stream_app.cli import geokin
 from stream_app.cli.file_options import Files
-from stream_app.evaluate.posts import posts_by_user, standing_follows
+from stream_app.evaluate.homes_evidence import standing_follows
+from stream_app.evaluate.posts import posts_by_user
 from stream_app.generate import generate
 
 
@@ -48,7 +49,7 @@ def test_the_papers_run_compares_optimisations_and_draws_each_sweep(folder, tmp_
         ("--sweep=depth", "or none, and got 'depth'"),
         ("--sweep=k=0", "0 is not in the range"),
         ("--portion=1", "not in the range"),
-        ("--portion=nan", "nan is no portion"),
+        ("--portion=nan", "nan is no share"),
     ],
 )
 def test_a_bad_option_is_refused_with_its_cause(folder, option, message):

@@ -3,6 +3,7 @@ import math
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 from itertools import islice
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 from kafka import KafkaAdminClient
 
+from index_store.redis import registers
 from stream_app import alerts
 from stream_app.client import (
     Client,
@@ -28,6 +30,7 @@ from stream_app.client import (
 from stream_app.client.subscription import Recent
 from stream_app.local.kafka import LocalKafka
 from stream_app.topics import Broker
+from tests.site import until
 
 
 @pytest.fixture
@@ -70,6 +73,8 @@ def test_events_go_to_their_topics_keyed_by_the_whole_id(site):
         topic: [(record.key.decode(), json.loads(record.value)) for record in site.records(topic)]
         for topic in ("posts", "follows", "users")
     }
+    (_, follow), (_, unlisted) = sent["follows"][0], sent["users"][0]
+    assert time < datetime.fromisoformat(follow.pop("time")) < datetime.fromisoformat(unlisted.pop("time"))
     post = {"user": 2**70, "network": "x", "lat": 1.5, "lon": 2, "time": "2024-05-01T00:00:00Z"}
     assert sent == {
         "posts": [(f"x:{2**70}", post)],
@@ -229,3 +234,46 @@ def test_the_memory_of_repeats_is_bounded():
         assert recent.is_new(str(n))
         assert not any(recent.is_new(str(old)) for old in range(max(0, n - 9), n + 1))
     assert recent.is_new("979")
+
+
+def test_of_two_events_within_a_millisecond_the_later_counts(site):
+    site.worker(homes_interval=3600)
+    users = [f"user{n}" for n in range(20)]
+    with Client(site.settings) as client:
+        client.send(*(Unlisted(user=user, deleted=deleted) for user in users for deleted in (True, None)))
+    site.drain()
+    assert all(map(registers.holds, site.redis.hmget(site.prefix + "unlisted", users)))
+
+
+class Timestamp(datetime):
+    """As pandas has."""
+
+
+@pytest.mark.parametrize("time", [Timestamp(2024, 5, 1, 9, 30), np.datetime64("2024-05-01T09:30", "ns")])
+def test_the_times_of_numpy_and_pandas_are_times(time):
+    sent = json.loads(sender.record_of(Post(user="a", time=time)).value)
+    assert datetime.fromisoformat(sent["time"]) == datetime(2024, 5, 1, 9, 30)
+
+
+def test_a_timeout_waits_for_the_backlog_and_not_for_others_alerts(site):
+    announce(site, *range(2000), user="bob")
+    announce(site, 2000)
+    with Client(site.settings) as client:
+        with client.alerts("privacy", users=["ann"], from_start=True, timeout=0) as found:
+            assert [alert.seq for alert in found] == [2000]
+        with client.alerts("privacy", users=["ann"], timeout=0.5) as found, ThreadPoolExecutor(1) as pool:
+            heard = pool.submit(list, found)
+            until(lambda: announce(site, 1, user="bob") or heard.done(), 20)
+            assert heard.result() == []
+
+
+def test_addresses_may_be_spelt_as_other_programs_take_them(town):
+    spelt = {
+        "kafka_bootstrap": f"PLAINTEXT://{town.settings.kafka_bootstrap}",
+        "redis_url": f"{town.settings.redis_url}?decode_responses=True",
+    }
+    assert town.json("status", **spelt) == town.json("status")
+    assert Client(**spelt).settings.kafka_options() == town.settings.kafka_options()
+    for wrong in ("127.0.0.1:", "127.0.0.1:9x", "127.0.0.1:99999", "127.0.0.1:1,", "SSL://127.0.0.1:1"):
+        with pytest.raises(GeokinError, match="GEOKIN_KAFKA_BOOTSTRAP"):
+            Client(kafka_bootstrap=wrong)

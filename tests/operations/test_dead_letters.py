@@ -48,3 +48,12 @@ def test_dead_letters_are_listed_once_and_resent_as_they_came_unless_truncated(s
         site.run("dead-letters", "resend", "--all")
     assert [each.value[:2] for each in site.records("follows")] == [b"{}", b"xx", b"{}"]
     assert len(site.records("posts")) == 3
+
+
+def test_resending_all_does_not_multiply_those_that_fail_again(sites):
+    site = sites(partitions=1, measures="overlap")
+    site.produce("posts", b"one", b"two")
+    site.worker()
+    for _ in range(3):
+        site.drain()
+        assert site.json("dead-letters", "resend", "--all") == {"resent": 2, "refused": 0}

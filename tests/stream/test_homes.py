@@ -33,3 +33,13 @@ def test_a_follow_moves_a_home_with_one_alert_the_unfollow_moves_it_back_and_a_k
     assert "home:x" not in site.state()
     assert len(site.alerts("home")) == 4 + len(HOMES)
     assert site.json("propagate") == {"homes": 3, "changed": 0}
+
+
+def test_a_run_imports_nothing_from_the_worker_s_folder(sites, tmp_path, monkeypatch):
+    (tmp_path / "redis.py").write_text("raise SystemExit('imported')")
+    monkeypatch.chdir(tmp_path)
+    site = sites(homes_interval=0.2)
+    site.produce("users", {"type": "home", "user": "ann", "lat": 1.29, "lon": 103.85})
+    worker = site.worker(("-P", "-m", "stream_app")).wait_for("1 users have one")
+    assert "imported" not in worker.log
+    assert site.run("home", "ann") == "Singapore, SG (declared, confidence 1.00)\n"

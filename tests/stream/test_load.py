@@ -1,5 +1,6 @@
 import os
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,9 @@ from click.testing import CliRunner
 from index_store.errors import GeokinError
 from index_store.rules import Rules
 from stream_app.cli import geokin
+from stream_app.client import Client
 from stream_app.generate import generate
+from tests.interface.town import settle
 from tests.site import until
 from tests.stream.people import crowd, write_csv
 
@@ -88,11 +91,48 @@ def test_after_sigkill_in_mid_stream_the_state_is_that_of_an_undisturbed_run(sit
 
 
 def test_a_rebuild_keeps_the_rules_that_it_is_not_given(sites, tmp_path):
-    site = sites(k=20, min_posts=2, measures="overlap")
+    site = sites(k=20, max_posts=2000, measures="overlap")
     site.run("load", write_csv(tmp_path / "posts.csv", crowd()))
     servers = ["--redis-url", site.settings.redis_url, "--namespace", site.namespace]
-    assert CliRunner().invoke(geokin, ["rebuild", "--k", "7", *servers]).exit_code == 0
-    assert site.settings.store().rules() == Rules(("overlap",), 7, 2, 1000)
+    assert CliRunner().invoke(geokin, ["rebuild", "--k", "7", "--min-posts", "1500", *servers]).exit_code == 0
+    assert site.settings.store().rules() == Rules(("overlap",), 7, 1500, 2000)
+
+
+def test_subscribers_and_clients_learn_that_a_measure_was_dropped(site):
+    settle(site).stop()
+    with Client(site.settings) as client:
+        assert client.similar("ann", "overlap")
+        site.run("rebuild", measures="mnd")
+        until(lambda: client.similar("ann") == client.similar("ann", "mnd") != [])
+    site.worker(measures="mnd", homes_interval=3600)
+    site.drain()
+    assert site.heard() == site.members()
+    links = {
+        (link["user"], link["measure"], link["type"][0]): link["type"]
+        for link in site.alerts("match") + site.alerts("privacy")
+    }
+    assert links == {
+        ("ann", "overlap", "m"): "match.cleared",
+        ("photos:ann", "overlap", "m"): "match.cleared",
+        ("ann", "overlap", "p"): "privacy.cleared",
+        ("ann", "mnd", "p"): "privacy.exposed",
+    }
+    assert site.state("matches:*") == site.state("links:overlap:*") == {}
+
+
+def test_expired_posts_are_not_counted_as_loaded(site, tmp_path):
+    rows = [{"user": "ann", "time": int(time.time()) - days * 86_400, "lat": 1, "lon": 1} for days in (1, 9)]
+    assert site.json("load", write_csv(tmp_path / "posts.csv", rows), max_age_days=5)["posts"] == 1
+    assert site.redis.hget(site.prefix + "user:ann", "posts") == b"1"
+
+
+def test_a_mistyped_measure_or_namespace_is_refused_and_stores_nothing(site, tmp_path):
+    with pytest.raises(GeokinError, match="check GEOKIN_NAMESPACE"):
+        site.run("rewind")
+    assert site.state(bookkeeping=True) == {}
+    site.run("load", write_csv(tmp_path / "posts.csv", crowd()[:2]))
+    with pytest.raises(GeokinError, match="no measure 'typo'"):
+        site.run("similar", crowd()[0]["user"], "--measure", "typo")
 
 
 def test_files_with_no_times_add_up_and_a_corrected_home_wins(site, tmp_path):
