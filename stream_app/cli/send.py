@@ -20,6 +20,8 @@ def command(settings: "Settings", files: Files, as_json: bool) -> None:
     reading = Reading(files)
     from stream_app.jobs.send import send
     from stream_app.jobs.transfer import records_of
+    from stream_app.stages.shift import tune_interpreter
 
+    tune_interpreter()
     send(settings, map(records_of, reading.batches()))
     reading.summarise("sent", as_json)

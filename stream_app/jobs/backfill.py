@@ -21,7 +21,8 @@ from stream_app.stages.rank import Rank
 from stream_app.stages.shift import Shift
 from stream_app.stages.upkeep import keep_house
 
-_POSTS_AT_ONCE = 1_000_000  # The more, the fewer times that each user is read and written.
+_POSTS_AT_ONCE = 5_000_000  # The more, the fewer times that each user is read and written.
+_WORDED_WEIGHT = 5  # A post with words takes the memory of this many without.
 _EDGES_AT_ONCE = 20_000
 _WRITERS = 4  # Each reads before it writes, and waits for Redis both times.
 
@@ -59,11 +60,21 @@ def _updates(batches: Iterable[Rows]) -> Iterator[Updates]:
             )
             continue
         gathered.append(rows)
-        if sum(map(len, gathered)) >= _POSTS_AT_ONCE:
-            yield from map(Updates, posts_of(gathered).split(PAGE // 2))
-            gathered = []
+        if sum(map(_weight, gathered)) >= _POSTS_AT_ONCE:
+            yield from _by_users(gathered)
     if gathered:
-        yield from map(Updates, posts_of(gathered).split(PAGE // 2))
+        yield from _by_users(gathered)
+
+
+def _by_users(gathered: list[PostRows]) -> Iterator[Updates]:
+    """Empties `gathered` first, to free its memory."""
+    posts = posts_of(gathered)
+    gathered.clear()
+    return map(Updates, posts.split(PAGE // 2))
+
+
+def _weight(rows: PostRows) -> int:
+    return len(rows) * (_WORDED_WEIGHT if rows.text or rows.visual_words else 1)
 
 
 def rank_all(lease: Lease, report: Callable[[float, float], None]) -> None:

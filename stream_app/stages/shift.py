@@ -14,7 +14,7 @@ PACE_SECONDS = 0.02  # A stage that has caught up lets this much work gather, wh
 
 
 def tune_interpreter() -> None:
-    """For a process that runs stages."""
+    """For a process that works in batches."""
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)  # Batches make many short-lived objects, and almost no cycles.
     sys.setswitchinterval(0.0005)  # After each kernel, a thread waits this long for the GIL.
