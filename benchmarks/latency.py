@@ -7,7 +7,8 @@ probe's time runs from when it was due until a consumer has her alert.
 
 The rate doubles or halves until 99% of probes within a second is bracketed, and the bracket is narrowed in
 short trials. A short trial can hide a backlog that grows slowly, so the steady rate is the highest that then
-holds through a long one. CPU is in cores, of the two that the worker, Redis, Kafka and the benchmark share.
+holds through a long one. Trials share one store, so each later one meets users with more posts, who cost
+more. CPU is in cores, of the two that the worker, Redis, Kafka and the benchmark share.
 """
 
 import asyncio
