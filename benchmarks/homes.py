@@ -58,14 +58,15 @@ def _brightkite(folder: Path) -> Any:
 def _generated(users: int) -> Any:
     from scipy.sparse import csr_array
 
-    from index_store.homes.evidence import NO_PLACE, Evidence, stable_keys
+    from index_store.homes.evidence import Evidence, stable_keys
     from index_store.places import pack
+    from index_store.updates import NOWHERE
     from stream_app.generate import generate
 
     world = generate(users, posts_per_user=0, follows_per_user=10.5)  # repeats are dropped, leaving over 10
     return Evidence(
         keys=stable_keys(world.names),
-        declared=np.where(world.declared, pack(world.home_lat, world.home_lon), NO_PLACE),
+        declared=np.where(world.declared, pack(world.home_lat, world.home_lon), NOWHERE),
         followers=world.follower,
         followees=world.followee,
         post_owners=world.post_user,

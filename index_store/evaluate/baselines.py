@@ -1,6 +1,6 @@
 """The two methods that Xu et al. compare with. Each gives a city, or NO_CITY, for each of `users`.
 
-`homes` holds each user's known place, or NO_PLACE.
+`homes` holds each user's known place, or NOWHERE.
 """
 
 import math
@@ -10,10 +10,11 @@ from scipy.sparse import csr_array
 
 from index_store.arrays import Floats, Ints, Ints32
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE, Evidence
+from index_store.homes.evidence import NO_CITY, Evidence
 from index_store.homes.graph import follow_graph, friend_graph, row_of_entries, with_values
 from index_store.jit import inline, kernel
 from index_store.sphere import RADIUS_KM, arc_km, arcs_km, vectors
+from index_store.updates import NOWHERE
 
 _KM_PER_MILE = 1.609344
 _UDI_ROUNDS = 10
@@ -26,7 +27,7 @@ def find_me(evidence: Evidence, homes: Ints, users: Ints) -> Ints32:
     A known user counts at her true distance from her own city's centre. Seen from any other city she stands
     at that centre, which makes the cost one of cities by cities instead of cities by users.
     """
-    known = np.flatnonzero(homes != NO_PLACE)
+    known = np.flatnonzero(homes != NOWHERE)
     cities, points = atlas().at(homes[known]), atlas().points
     chance = _chances(arcs_km(vectors(homes[known]), points[cities]))
     friends = friend_graph(evidence)[users].sign()
@@ -98,7 +99,7 @@ def udi(evidence: Evidence, homes: Ints, users: Ints) -> Ints32:
     """
     follows = follow_graph(evidence)
     follower, followee = row_of_entries(follows), follows.indices
-    known = homes != NO_PLACE
+    known = homes != NOWHERE
     points, placed = np.zeros((len(homes), 3)), known.copy()
     points[known] = vectors(homes[known])
     for _ in range(_UDI_ROUNDS):

@@ -11,13 +11,14 @@ from index_store.arrays import Bools, Floats, Ints, Ints32
 from index_store.errors import GeokinError
 from index_store.evaluate import baselines
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE, Evidence, Source
+from index_store.homes.evidence import NO_CITY, Evidence, Source
 from index_store.homes.graph import degrees, friend_graph
 from index_store.homes.known import known_homes
 from index_store.homes.options import Options
 from index_store.homes.predict import predict
 from index_store.homes.rerank import NEAR_KM
 from index_store.sphere import arcs_km, vectors
+from index_store.updates import NOWHERE
 
 # Which hidden users are scored: those with a friend, those with words, or those with either.
 Among = Literal["friends", "words", "either"]
@@ -70,7 +71,7 @@ class Scores:
 
 
 def known_places(evidence: Evidence) -> Ints:
-    """Each user's declared place, or the centre of the city that her posts show, or NO_PLACE."""
+    """Each user's declared place, or the centre of the city that her posts show, or NOWHERE."""
     homes = known_homes(evidence)
     return np.where(homes.source == Source.POSTS, atlas().places[homes.city], evidence.declared)
 
@@ -87,7 +88,7 @@ def usual_among(evidence: Evidence) -> Among:
 def hide(evidence: Evidence, share: float, seed: int, among: Among) -> Trial:
     """Take the declared home and the located posts from a random share of the known users."""
     places = known_places(evidence)
-    known = np.flatnonzero(places != NO_PLACE)
+    known = np.flatnonzero(places != NOWHERE)
     count = round(share * len(known))
     if not 0 < count < len(known):
         raise GeokinError(
@@ -106,7 +107,7 @@ def hide(evidence: Evidence, share: float, seed: int, among: Among) -> Trial:
     kept = ~hidden[evidence.post_owners]
     visible = replace(
         evidence,
-        declared=np.where(hidden, NO_PLACE, evidence.declared),
+        declared=np.where(hidden, NOWHERE, evidence.declared),
         post_owners=evidence.post_owners[kept],
         post_places=evidence.post_places[kept],
     )

@@ -7,10 +7,11 @@ import numpy as np
 from index_store.arrays import Bools, Floats
 from index_store.evaluate.homes import Answers, known_places
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_PLACE, Evidence
+from index_store.homes.evidence import Evidence
 from index_store.homes.graph import degrees, friend_graph, row_of_entries
 from index_store.homes.proximity import cosines, social_proximity
 from index_store.sphere import arcs_km, vectors
+from index_store.updates import NOWHERE
 
 _KM_EDGES = np.geomspace(1, 20_100, 27)
 _PROXIMITY_BINS = 20
@@ -34,7 +35,7 @@ class Observations(NamedTuple):
 
 def observe(evidence: Evidence) -> Observations:
     places, friends = known_places(evidence), friend_graph(evidence)
-    known = places != NO_PLACE
+    known = places != NOWHERE
     points = np.zeros((evidence.users, 3))
     points[known] = vectors(places[known])
     cities = np.zeros(evidence.users, np.int32)

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 
 from index_store.arrays import Floats, Ints, Ints32
 
-NO_PLACE = -1
 NO_CITY = -1
 
 
@@ -20,7 +19,7 @@ class Evidence:
     """All that is known about the users. The order of follows and of posts does not matter."""
 
     keys: Ints  # for each user, from `stable_keys`
-    declared: Ints  # for each user, the place she calls home, or NO_PLACE
+    declared: Ints  # for each user, the place she calls home, or NOWHERE
     followers: Ints  # for each follow
     followees: Ints
     post_owners: Ints  # for each located post

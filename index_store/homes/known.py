@@ -3,7 +3,8 @@
 import numpy as np
 
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE, Evidence, Homes, Source
+from index_store.homes.evidence import NO_CITY, Evidence, Homes, Source
+from index_store.updates import NOWHERE
 
 MIN_POSTS = 5
 MIN_SHARE = 0.6  # over a half, so at most one city qualifies
@@ -27,7 +28,7 @@ def known_homes(evidence: Evidence) -> Homes:
     homes.confidence[owners[clear]] = (there[clear] + 1) / (posts[clear] + 2)
     homes.source[owners[clear]] = Source.POSTS
 
-    declared = evidence.declared != NO_PLACE
+    declared = evidence.declared != NOWHERE
     homes.city[declared] = atlas().at(evidence.declared[declared])
     homes.confidence[declared] = 1.0
     homes.source[declared] = Source.DECLARED

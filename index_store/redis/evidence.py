@@ -8,12 +8,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from index_store import window
-from index_store.homes.evidence import NO_PLACE, Evidence, stable_keys
+from index_store.homes.evidence import Evidence, stable_keys
 from index_store.homes.words import word_counts
 from index_store.redis import registers
 from index_store.redis.edges import read_edges
 from index_store.redis.profiles import read_windows
 from index_store.redis.store import PAGE, Store, pages
+from index_store.updates import NOWHERE
 
 
 def read_evidence(store: Store) -> tuple[list[str], Evidence]:
@@ -31,7 +32,7 @@ def read_evidence(store: Store) -> tuple[list[str], Evidence]:
     users = sorted(met)
     number = np.empty(len(users), np.int64)  # from the order of meeting to the order of ids
     number[[met[user] for user in users]] = np.arange(len(users))
-    declared = np.full(len(users), NO_PLACE)
+    declared = np.full(len(users), NOWHERE)
     declared[number[list(homes)]] = list(homes.values())
     posts = [window.contents(read_windows(store, keys.posts, page)) for page in pages(posters)]
     sizes, places = (

@@ -79,8 +79,10 @@ def record_of(event: Post | Follow | UserEvent) -> Record:
 
 def _plain(value: Any) -> object:
     """NumPy's and pandas' times, numbers and arrays, as Python's."""
-    if isinstance(value, datetime) or type(value).__name__ == "datetime64":
-        return str(value.isoformat() if isinstance(value, datetime) else value.astype("datetime64[us]"))
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if type(value).__name__ == "datetime64":
+        return str(value.astype("datetime64[us]"))
     if not hasattr(value, "tolist"):
         raise TypeError(f"no field takes a {type(value).__name__}")
     return value.tolist()

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from index_store.arrays import Ints
-from index_store.homes.evidence import NO_PLACE, Evidence, stable_keys
+from index_store.homes.evidence import Evidence, stable_keys
 from index_store.homes.words import word_counts
+from index_store.updates import NOWHERE
 from stream_app.decode import places_or_nowhere, words_of
 from stream_app.files import FollowRows, HomeRows, PostRows
 from stream_app.jobs.transfer import locate_homes
@@ -40,7 +41,7 @@ def read_evidence(
 
     ids = sorted(users.of)
     rank = np.argsort(users(ids))
-    declared = np.full(len(ids), NO_PLACE)
+    declared = np.full(len(ids), NOWHERE)
     declared[rank[residents]] = home_places
     texts, visuals = [bytearray() for _ in ids], [bytearray() for _ in ids]
     for owner, (text, visual) in zip(rank[owners].tolist(), words, strict=True):
@@ -51,8 +52,8 @@ def read_evidence(
         declared=declared,
         followers=rank[followers],
         followees=rank[followees],
-        post_owners=rank[owners[places != NO_PLACE]],
-        post_places=places[places != NO_PLACE],
+        post_owners=rank[owners[places != NOWHERE]],
+        post_places=places[places != NOWHERE],
         text=word_counts(texts),
         visual=word_counts(visuals),
     )
@@ -73,7 +74,7 @@ def _homes(
         for line, reason in locate_homes(rows):
             bad_home(line, reason)
         places = places_or_nowhere(rows.lat, rows.lon)
-        usable = (places != NO_PLACE) | rows.deleted
+        usable = (places != NOWHERE) | rows.deleted
         parts.append(np.stack([users(rows.user), rows.time, rows.deleted, places])[:, usable])
     user, time, deleted, place = _columns(parts, 4)
     kept = _standing([user], time, deleted, place)

@@ -70,10 +70,8 @@ def _drop_links(lease: Lease, measure: str) -> None:
     """Subscribers hear that each is cleared."""
     keys = lease.store.keys
     for shard in lease.shards:
-        writes, links = (
-            Writes(),
-            list(map(alerts.decode_raised, results.links(lease.store, measure, [shard]))),
-        )
+        links = list(map(alerts.decode_raised, results.links(lease.store, measure, [shard])))
+        writes = Writes()
         outbox.post(writes, (alerts.letter(alerts.cleared(link)) for link in links))
         writes.delete(keys.links(measure), [str(shard)])
         writes.delete(keys.matches, [link.user for link in links] if measure == match.MEASURE else [])

@@ -5,8 +5,9 @@ import pytest
 
 from index_store.evaluate.baselines import find_me, udi
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE
+from index_store.homes.evidence import NO_CITY
 from index_store.sphere import RADIUS_KM, arcs_km, vectors
+from index_store.updates import NOWHERE
 from tests.homes.worlds import World, random_parts
 
 
@@ -14,12 +15,12 @@ from tests.homes.worlds import World, random_parts
 def case(request):
     evidence = World(**random_parts(request.param, 80, 6, follows=150)[0]).evidence
     follows = {(a, b) for a, b in zip(evidence.followers, evidence.followees, strict=True) if a != b}
-    return evidence, follows, np.flatnonzero(evidence.declared == NO_PLACE)
+    return evidence, follows, np.flatnonzero(evidence.declared == NOWHERE)
 
 
 def test_find_me_picks_the_likeliest_of_her_friends_cities(case):
     evidence, follows, users = case
-    known = np.flatnonzero(evidence.declared != NO_PLACE)
+    known = np.flatnonzero(evidence.declared != NOWHERE)
     cities, points = atlas().at(evidence.declared[known]), vectors(evidence.declared[known])
     for user, found in zip(users, find_me(evidence, evidence.declared, users), strict=True):
         friend = np.array([(user, other) in follows or (other, user) in follows for other in known])
@@ -36,7 +37,7 @@ def test_find_me_picks_the_likeliest_of_her_friends_cities(case):
 
 def test_udi_alternates_variances_and_weighted_means(case):
     evidence, follows, users = case
-    known = np.flatnonzero(evidence.declared != NO_PLACE)
+    known = np.flatnonzero(evidence.declared != NOWHERE)
     at = dict(zip(known, vectors(evidence.declared[known]), strict=True))
     for _ in range(10):
         halves = {(a, b): ((at[a] - at[b]) ** 2).sum() / 2 for a, b in follows if a in at and b in at}

@@ -9,9 +9,10 @@ from index_store.errors import GeokinError
 from index_store.evaluate import homes
 from index_store.evaluate.homes_curves import observe
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE
+from index_store.homes.evidence import NO_CITY
 from index_store.homes.options import Options
 from index_store.places import pack
+from index_store.updates import NOWHERE
 from stream_app.cli import geokin
 from stream_app.cli.file_options import Files
 from stream_app.evaluate.homes_evidence import read_evidence
@@ -36,7 +37,7 @@ def test_moving_the_hidden_users_changes_no_answer():
     hidden = np.isin(np.arange(600), trial.users)
     moved = replace(
         evidence,
-        declared=np.where(hidden & (evidence.declared != NO_PLACE), pack(*LIMA), evidence.declared),
+        declared=np.where(hidden & (evidence.declared != NOWHERE), pack(*LIMA), evidence.declared),
         post_places=np.where(hidden[evidence.post_owners], pack(*LIMA), evidence.post_places),
     )
     other = homes.hide(moved, 0.3, 0, "either")
@@ -90,7 +91,7 @@ def test_files_lose_what_was_deleted_or_replaced(tmp_path):
     assert (list(evidence.followers), list(evidence.followees)) == ([1], [0])
     assert (list(evidence.post_owners), list(evidence.post_places)) == ([1], [pack(2, 2)])
     assert (evidence.text.toarray().tolist(), evidence.visual.toarray().tolist()) == ([[0], [2]], [[0], [1]])
-    assert evidence.declared[0] == NO_PLACE
+    assert evidence.declared[0] == NOWHERE
     assert atlas()[atlas().at(evidence.declared[1:])[0]].name == "Lima"
     assert [(line, reason[:14]) for line, reason in bad] == [(3, "ambiguous city")]
 

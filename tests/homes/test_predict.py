@@ -8,11 +8,12 @@ from scipy.special import logsumexp
 from index_store.evaluate.homes import calibration_error
 from index_store.homes import learn
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE, Source
+from index_store.homes.evidence import NO_CITY, Source
 from index_store.homes.options import Options
 from index_store.homes.predict import predict
 from index_store.homes.words import word_counts
 from index_store.places import pack
+from index_store.updates import NOWHERE
 from tests.homes.worlds import BERGEN, BOTH_METHODS, LIMA, PARIS, TOKYO, World, random_parts
 
 each_method = pytest.mark.parametrize("options", BOTH_METHODS, ids=lambda options: options.method)
@@ -120,7 +121,7 @@ def test_confidence_is_calibrated(options, town):
 def test_a_celebrity_costs_no_more_than_her_edges(options):
     """Work that grew with her followers squared would take 4e10 steps, and run into the timeout."""
     users = 200_000
-    silence, declared = word_counts([b""] * users), np.full(users, NO_PLACE)
+    silence, declared = word_counts([b""] * users), np.full(users, NOWHERE)
     declared[0] = pack(*LIMA)
     evidence = replace(
         World().evidence,

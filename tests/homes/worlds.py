@@ -3,11 +3,12 @@
 import numpy as np
 
 from index_store.homes.cities import atlas
-from index_store.homes.evidence import NO_CITY, NO_PLACE, Evidence, stable_keys
+from index_store.homes.evidence import NO_CITY, Evidence, stable_keys
 from index_store.homes.options import Options
 from index_store.homes.predict import predict
 from index_store.homes.words import text_words, visual_words, word_counts
 from index_store.places import degrees, pack
+from index_store.updates import NOWHERE
 
 PARIS, TOKYO, LIMA, BERGEN = (48.85, 2.35), (35.69, 139.69), (-12.05, -77.04), (60.39, 5.32)
 BOTH_METHODS = [Options(), Options(method="paper")]
@@ -23,7 +24,7 @@ class World:
         self.number = {name: number for number, name in enumerate(self.names)}
         self.evidence = Evidence(
             keys=stable_keys(self.names),
-            declared=np.array([pack(*homes[n]) if n in homes else NO_PLACE for n in self.names], np.int64),
+            declared=np.array([pack(*homes[n]) if n in homes else NOWHERE for n in self.names], np.int64),
             followers=np.array([self.number[a] for a, _ in follows], np.int64),
             followees=np.array([self.number[b] for _, b in follows], np.int64),
             post_owners=np.array([self.number[user] for user, _ in posts], np.int64),
